@@ -1,0 +1,51 @@
+"""What the benchmarks share: the corpora's folder, timing, memory and printing."""
+
+import os
+import statistics
+import time
+import tracemalloc
+from pathlib import Path
+
+DATA = Path(os.environ.get("SKLEARN_DISCOURSE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SEEDS = (0, 1, 2)
+
+
+def best_times(recipes, *, repeats=3, clock=time.process_time):
+    """Run the named functions in turn, several times over, and return each one's best seconds.
+
+    Taking turns spreads any disturbance evenly. The default clock counts processor time, which
+    suits one thread; pass ``time.perf_counter`` for parallel work.
+    """
+    seconds = dict.fromkeys(recipes, float("inf"))
+    for _ in range(repeats):
+        for name, recipe in recipes.items():
+            start = clock()
+            recipe()
+            seconds[name] = min(seconds[name], clock() - start)
+    return seconds
+
+
+def peak_megabytes(recipe):
+    """Return the most memory that Python and NumPy held during the call. Torch is not seen."""
+    tracemalloc.start()
+    try:
+        recipe()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def mean_and_spread(scores):
+    """Format shares as a mean percentage with its sample standard deviation."""
+    return f"{100 * statistics.mean(scores):.1f} ± {100 * statistics.stdev(scores):.1f}"
+
+
+def print_row(*cells):
+    """Print one row of a Markdown table, at once."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*names):
+    print()
+    print_row(*names)
+    print_row(*["---"] * len(names))

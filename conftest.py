@@ -1,0 +1,46 @@
+"""Fixtures for the tests, and for the examples in docstrings and docs."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Skip a test for want of a corpus or a model, except in a run that must have them all."""
+    return pytest.fail if os.environ.get("SKLEARN_DISCOURSE_NO_SKIPS") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def corpora(unavailable):
+    """The folder of real corpora, which their licences keep out of the repository."""
+    default = Path(__file__).parent.parent / "shared" / "data"
+    folder = Path(os.environ.get("SKLEARN_DISCOURSE_DATA", default))
+    if not folder.is_dir():
+        unavailable("no real corpora: set SKLEARN_DISCOURSE_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def hub_model(unavailable):
+    """The name of a small real encoder, once it is known to be at hand."""
+    from huggingface_hub import snapshot_download
+
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    try:
+        snapshot_download(name, allow_patterns=["*.json", "*.txt", "model.safetensors"])
+    except OSError as error:
+        unavailable(f"cannot download {name}: {error}")
+    return name
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKLEARN_DISCOURSE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -1,0 +1,86 @@
+"""Treebank tokens for English, and word segmentation for Chinese."""
+
+import re
+from functools import cache
+from typing import Any
+
+from sklearn_discourse.text._sentences import sentence_spans
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_STOPS = "，。、；：！？"
+_HAN_RUN = re.compile(f"[{_HAN}]+")
+_SPACED_CHINESE = re.compile(rf"[{_HAN}{_STOPS}]\s+[{_HAN}{_STOPS}]")
+_GLUED_STOP = re.compile(f"[{_HAN}][{_STOPS}]|[{_STOPS}][{_HAN}]")
+# Chinese words average under two characters, and clauses far more than this.
+_LONGEST_MEAN_WORD = 3.5
+
+_INNER_STOP = re.compile(r"\.[\"'”’)\]]*\s")
+_CURLY_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_GLUED_MARK = re.compile(r"([—…])")
+
+
+def has_chinese(text: str) -> bool:
+    """Say whether the text holds a Chinese character."""
+    return not text.isascii() and _HAN_RUN.search(text) is not None
+
+
+def is_segmented(text: str) -> bool:
+    """Say whether Chinese text has spaces between its words, not merely between clauses."""
+    runs = _HAN_RUN.findall(text)
+    if not runs or not _SPACED_CHINESE.search(text):
+        return False
+    # A whole document may have a few slips, which must not outvote the rest.
+    glued_stops = len(_GLUED_STOP.findall(text))
+    return sum(map(len, runs)) <= _LONGEST_MEAN_WORD * len(runs) and 20 * glued_stops < len(runs)
+
+
+def tokenize(text: str) -> tuple[str, ...]:
+    """Split text into tokens, each spelled exactly as in the text.
+
+    Examples
+    --------
+    >>> tokenize("We can't play (yet).")
+    ('We', 'ca', "n't", 'play', '(', 'yet', ')', '.')
+    >>> tokenize("比赛取消了。")
+    ('比赛', '取消', '了', '。')
+    """
+    if not has_chinese(text):
+        return tuple(_treebank_tokens(" ".join(text.split())))
+    if is_segmented(text):
+        return tuple(text.split())
+
+    import rjieba
+
+    return tuple(word for chunk in text.split() for word in rjieba.cut(chunk))
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Return the start and end of each token that `tokenize` finds."""
+    spans, end = [], 0
+    for token in tokenize(text):
+        start = text.index(token, end)
+        end = start + len(token)
+        spans.append((start, end))
+    return spans
+
+
+def _treebank_tokens(text: str) -> list[str]:
+    # nltk splits off only the last full stop, so it must get one sentence at a time.
+    spans = sentence_spans(text) if _INNER_STOP.search(text) else [(0, len(text))]
+    # It also respells straight double quotes and misses curly apostrophes. It gets stand-ins of
+    # the same length, and the tokens are then cut from the real characters.
+    masked = _CURLY_APOSTROPHE.sub("'", text).replace('"', "”")
+    characters = text.replace(" ", "")
+    tokens, position = [], 0
+    for start, end in spans:
+        for token in _treebank().tokenize(_GLUED_MARK.sub(r" \1 ", masked[start:end])):
+            tokens.append(characters[position : position + len(token)])
+            position += len(token)
+    return tokens
+
+
+@cache
+def _treebank() -> Any:
+    from nltk.tokenize import NLTKWordTokenizer
+
+    return NLTKWordTokenizer()

@@ -1,0 +1,29 @@
+"""Checks of parameter values, with one wording."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+
+def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
+    """Raise a ValueError unless `value` is one of `choices`."""
+    if not (value is None or isinstance(value, str | int)) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_count(value: Any, name: str, *, minimum: int = 1) -> None:
+    """Raise a ValueError unless `value` is a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number, {minimum} or more; got {value!r}.")
+
+
+def check_number(
+    value: Any, name: str, *, allow_zero: bool = False, below: float = math.inf
+) -> None:
+    """Raise a ValueError unless `value` lies above zero (or at it) and under `below`."""
+    if isinstance(value, Real) and (0 < float(value) < below or (allow_zero and value == 0)):
+        return
+    interval = f"{'[' if allow_zero else '('}0, {below})"
+    raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
