@@ -1,0 +1,112 @@
+"""Recipes: searchable settings for something that is learned from unlabelled text in ``fit``."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import joblib
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_memory
+
+from sklearn_discourse import __version__
+from sklearn_discourse.utils.cache import BoundedCache
+from sklearn_discourse.words._raw_text import RawText
+
+Table = TypeVar("Table")
+
+trained_tables: BoundedCache[Any] = BoundedCache(capacity=2 * 2**30)
+
+
+class Recipe(BaseEstimator, ABC, Generic[Table]):
+    """Base of recipes. One holds settings only; `train` returns an immutable table."""
+
+    corpus: Any
+    memory: Any
+
+    def train(self, texts: Any = None) -> Table:
+        """Learn from `corpus` or, where there is none, from `texts`.
+
+        Estimators call this in ``fit``, with their training arguments as `texts`. A process
+        trains the same recipe on the same text once, while its cache of 2 GiB has room.
+
+        Parameters
+        ----------
+        texts : path or collection of texts, optional
+            Anything that `corpus` takes.
+
+        Returns
+        -------
+        table
+            The result, which estimators take in place of the recipe.
+        """
+        self._check_params()
+        if self.corpus is None and texts is None:
+            raise ValueError(f"{type(self).__name__} has no text. Set corpus, or pass texts.")
+        text = RawText(texts if self.corpus is None else self.corpus)
+        settings = self.get_params(deep=False) | {"corpus": None, "memory": None}
+        if not isinstance(seed := settings.get("random_state", 0), Integral):
+            settings["random_state"] = check_random_state(seed).randint(2**31 - 1)
+        key = joblib.hash([__version__, type(self).__name__, settings, text.fingerprint()])
+
+        memory = os.fspath(self.memory) if isinstance(self.memory, os.PathLike) else self.memory
+        table = trained_tables.get(key)
+        # Going through memory even after a hit in this process leaves the table there for others.
+        train = check_memory(memory).cache(_train, ignore=["recipe", "text", "table"])
+        stored = train(key, type(self)(**settings), text, table)
+        if table is None:
+            table = stored
+            trained_tables.put(key, table, self._count_bytes(table))
+        return table
+
+    def __sklearn_clone__(self) -> Self:
+        # The default would copy a corpus that is held in memory, text by text.
+        return type(self)(**self.get_params(deep=False))
+
+    @abstractmethod
+    def _check_params(self) -> None:
+        """Raise a ValueError for a bad setting."""
+
+    @abstractmethod
+    def _learn(self, text: RawText) -> Table:
+        """Do the training. Any ``random_state`` is an integer by now."""
+
+    @abstractmethod
+    def _count_bytes(self, table: Table) -> int:
+        """Say roughly how much memory a result takes."""
+
+
+def _train(key: str, recipe: Recipe[Table], text: RawText, table: Table | None) -> Table:
+    return recipe._learn(text) if table is None else table
+
+
+class DefaultRecipeMixin:
+    """Let ``set_params(vectors__size=50)`` work while ``vectors`` is None, by making its recipe."""
+
+    _default_recipes: ClassVar[Mapping[str, Callable[[], Recipe[Any]]]]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set the parameters of this estimator, and of its recipes as ``vectors__size``.
+
+        Parameters
+        ----------
+        **params : dict
+            Estimator parameters.
+
+        Returns
+        -------
+        self
+        """
+        for name, make_recipe in self._default_recipes.items():
+            if nested := [key for key in params if key.startswith(f"{name}__")]:
+                value = params.get(name, getattr(self, name))
+                if value is None:
+                    params[name] = make_recipe()
+                elif not hasattr(value, "set_params"):
+                    raise ValueError(
+                        f"Cannot set {nested[0]}, as {name} is the fixed table {value!r}. "
+                        f"Only a recipe, such as {make_recipe()!r}, has parameters."
+                    )
+        return super().set_params(**params)  # type: ignore[misc]

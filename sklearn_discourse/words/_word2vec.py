@@ -1,0 +1,153 @@
+"""Recipes for word2vec vectors, trained by gensim."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from sklearn_discourse.utils.checks import check_count, check_number
+from sklearn_discourse.words._raw_text import RawText
+from sklearn_discourse.words._recipe import Recipe
+from sklearn_discourse.words._vectors import WordVectors
+
+# word2vec's five passes suit a billion tokens, but leave the vectors of a treebank nearly parallel.
+_AUTO_TOKENS = 2_000_000
+_AUTO_EPOCHS = 5, 50
+_LARGE_CORPUS = 1_000_000
+
+_PARAMETERS = """Parameters
+    ----------
+    size : int, default=100
+        The number of dimensions.
+    corpus : path or collection of texts, optional
+        Unlabelled text, which is streamed: a UTF-8 file with a sentence or a paragraph on each
+        line (it may be compressed), a folder of such files, or a list of strings, token lists or
+        `Argument`. By default the vectors are trained on the training arguments alone.
+    random_state : int, RandomState or None, default=0
+        Seeds the training.
+    window : int, default=5
+        The largest distance between a word and its context.
+    min_count : int or "auto", default="auto"
+        Rarer words get no vector. ``"auto"`` is 1, or 5 from a million tokens on.
+    epochs : int or "auto", default="auto"
+        Passes over the text. ``"auto"`` reads about two million tokens, in 5 to 50 passes.
+    negative : int, default=5
+        Noise words drawn for each real one.
+    sample : float, default=0.001
+        Words with a larger share of the text than about this are thinned out; 0 keeps all.
+    center : bool, default=True
+        Subtract the mean vector of the text's tokens. On a small text all vectors share one long
+        component, which makes a sum of them say little but the argument's length.
+    n_jobs : int, optional
+        Threads. With more than one, two runs give different vectors.
+    memory : str, path-like or joblib.Memory, optional
+        A folder in which workers and later runs find the trained table."""
+
+
+class _Word2Vec(Recipe[WordVectors]):
+    _skip_gram: ClassVar[bool]
+
+    def __init__(
+        self,
+        size: int = 100,
+        corpus: Any = None,
+        random_state: Any = 0,
+        *,
+        window: int = 5,
+        min_count: int | str = "auto",
+        epochs: int | str = "auto",
+        negative: int = 5,
+        sample: float = 1e-3,
+        center: bool = True,
+        n_jobs: int | None = None,
+        memory: Any = None,
+    ) -> None:
+        self.size = size
+        self.corpus = corpus
+        self.random_state = random_state
+        self.window = window
+        self.min_count = min_count
+        self.epochs = epochs
+        self.negative = negative
+        self.sample = sample
+        self.center = center
+        self.n_jobs = n_jobs
+        self.memory = memory
+
+    def _check_params(self) -> None:
+        for name in ("size", "window", "negative"):
+            check_count(getattr(self, name), name)
+        for name in ("min_count", "epochs"):
+            if getattr(self, name) != "auto":
+                check_count(getattr(self, name), f"{name}, unless 'auto',")
+        check_number(self.sample, "sample", allow_zero=True, below=1)
+
+    def _learn(self, text: RawText) -> WordVectors:
+        from gensim.models import Word2Vec
+
+        with text.tokenised() as sentences:
+            epochs, min_count = self.epochs, self.min_count
+            if epochs == "auto":
+                epochs = int(np.clip(_AUTO_TOKENS // max(sentences.n_tokens, 1), *_AUTO_EPOCHS))
+            if min_count == "auto":
+                min_count = 5 if sentences.n_tokens >= _LARGE_CORPUS else 1
+            model = Word2Vec(
+                vector_size=self.size,
+                sg=int(self._skip_gram),
+                window=self.window,
+                min_count=min_count,
+                negative=self.negative,
+                sample=self.sample,
+                seed=self.random_state,
+                # Not a surrounding joblib context's count, which would cost reproducibility.
+                workers=effective_n_jobs(self.n_jobs or 1),
+            )
+            model.build_vocab(sentences)
+            if not len(model.wv):
+                raise ValueError(
+                    f"No word occurs {min_count} time(s) among the {sentences.n_tokens} tokens to "
+                    f"train {type(self).__name__} on. Give it more text, or lower min_count."
+                )
+            model.train(sentences, total_examples=model.corpus_count, epochs=epochs)
+        words, matrix = model.wv.index_to_key, model.wv.vectors
+        if self.center:
+            counts = np.array([model.wv.get_vecattr(word, "count") for word in words])
+            matrix -= np.einsum("w,wd->d", (counts / counts.sum()).astype(np.float32), matrix)
+        return WordVectors(words, matrix)
+
+    def _count_bytes(self, table: WordVectors) -> int:
+        return table.matrix.nbytes
+
+
+class SkipGram(_Word2Vec):
+    __doc__ = f"""A recipe for skip-gram vectors, which predict a word's neighbours from the word.
+
+    Give it as `vectors`, and the estimator trains the table during ``fit``.
+
+    {_PARAMETERS}
+
+    Examples
+    --------
+    >>> from sklearn_discourse import SkipGram
+    >>> SkipGram(size=20).train(["It rained all day.", "It cleared up."])
+    <WordVectors: 7 words, size 20>
+    """
+
+    _skip_gram = True
+
+
+class CBOW(_Word2Vec):
+    __doc__ = f"""A recipe for CBOW vectors, which predict a word from the bag of its neighbours.
+
+    Give it as `vectors`, and the estimator trains the table during ``fit``.
+
+    {_PARAMETERS}
+
+    Examples
+    --------
+    >>> from sklearn_discourse import CBOW, ArgumentPooler
+    >>> ArgumentPooler(CBOW(size=20)).fit([("It rained.", "We left.")]).vectors_
+    <WordVectors: 5 words, size 20>
+    """
+
+    _skip_gram = False
