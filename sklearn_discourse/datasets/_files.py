@@ -1,0 +1,144 @@
+"""Reading corpus files, with errors that say where."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sklearn_discourse.utils.files import PathLike
+
+MAX_LINE_LENGTH = 10_000_000
+
+Line = tuple[int, str]
+
+
+class CorpusError(ValueError):
+    """A corpus or a table cannot be read. The message names the file and, if known, the line.
+
+    Examples
+    --------
+    >>> from sklearn_discourse.datasets import CorpusError
+    >>> issubclass(CorpusError, ValueError)
+    True
+    """
+
+
+def error_at(path: Path, line: int | None, problem: object) -> CorpusError:
+    """Make the error for a problem in a file."""
+    return CorpusError(f"{path}{f', line {line}' if line else ''}: {problem}")
+
+
+@contextmanager
+def blaming(path: Path, line: int | None) -> Iterator[None]:
+    """Add the file and line to a ValueError that does not yet name its place."""
+    try:
+        yield
+    except CorpusError:
+        raise
+    except ValueError as error:
+        raise error_at(path, line, error) from None
+
+
+def existing(path: PathLike) -> Path:
+    """Return the path of a file or folder that is there."""
+    found = Path(path).expanduser()
+    if not found.exists():
+        raise FileNotFoundError(f"There is no file or folder {found}.")
+    return found
+
+
+def each_existing(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Accept one path or several."""
+    several = isinstance(paths, Iterable) and not isinstance(paths, str)
+    found = list(map(existing, paths if several else [paths]))  # type: ignore[arg-type]
+    if not found:
+        raise ValueError("The list of paths is empty.")
+    return found
+
+
+def visible_files(path: Path) -> list[Path]:
+    """List the files at or under a path in order, without hidden ones and editors' backups."""
+    if path.is_file():
+        return [path]
+    files = []
+    for child in sorted(path.iterdir()):
+        if not child.name.startswith(".") and not child.name.endswith("~") and child.exists():
+            files += visible_files(child)
+    return files
+
+
+def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+    """Read a whole file. Every kind of line end becomes one line feed."""
+    with _decoding(path, encoding):
+        return path.read_text(encoding=encoding)
+
+
+def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[Line]:
+    """Yield each line with its number and its line feed, and refuse an endless one."""
+    with _decoding(path, encoding), path.open(encoding=encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):
+            if len(line) == MAX_LINE_LENGTH:
+                raise error_at(path, number, f"lines must be under {MAX_LINE_LENGTH:,} characters.")
+            if "\0" in line:
+                raise error_at(path, number, _not_text(encoding))
+            yield number, line
+
+
+def read_csv(path: Path, encoding: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record of a delimited file, with the number of the line where it starts."""
+    reader = csv.reader((line for _, line in read_lines(path, encoding)), strict=True, **dialect)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise error_at(
+            path,
+            start,
+            f"{error}. A cell that starts with a quotation mark must end with one, and those "
+            "inside it must be doubled.",
+        ) from None
+
+
+def read_json_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, dict]]:
+    """Yield the object on each line that is not blank, with the line's number."""
+    for number, line in read_lines(path, encoding):
+        if line.isspace():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            problem = f"expected one whole JSON object on each line; got {line.strip()!r:.60}."
+            raise error_at(path, number, problem)
+        yield number, record
+
+
+@contextmanager
+def _decoding(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        # The decoder works in blocks, so its error does not know the line.
+        with path.open(encoding=encoding, errors="replace") as file:
+            lines = zip(count(1), iter(partial(file.readline, MAX_LINE_LENGTH), ""))
+            try:
+                number = next((number for number, line in lines if "\ufffd" in line), None)
+            except UnicodeError:
+                number = 1
+        raise error_at(path, number, _not_text(encoding)) from None
+
+
+def _not_text(encoding: str) -> str:
+    return (
+        f"this is not {encoding.removesuffix('-sig').upper()} text. Save the file as UTF-8 or, for "
+        "a table or PDTB raw text, name its encoding. Excel's plain CSV needs encoding='gb18030' "
+        "in simplified Chinese, 'cp950' in traditional Chinese and 'cp1252' in English; its "
+        "Unicode Text needs 'utf-16'."
+    )

@@ -1,0 +1,119 @@
+"""PDTB-3 pipe files, whose spans point into a raw text."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from sklearn_discourse.datasets._corpus import Span
+from sklearn_discourse.datasets._files import error_at, read_lines
+from sklearn_discourse.datasets._relations import TYPE_NAMES, TYPES, Relation
+from sklearn_discourse.text import Argument, Pair, has_chinese, is_segmented, tokenize
+
+Ranges = tuple[tuple[int, int], ...]
+Splitter = Callable[[str], list[str]]
+
+_TYPE, _CONNECTIVE, _INSERTED, _ARG1, _ARG2, _ADJUDICATION = 0, 1, 7, 14, 20, 27
+_SENSES = (8, 9, 11, 12)
+_FEWEST_FIELDS = 27
+
+_RANGE = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
+_REMARK = re.compile(r"[(（\[#].*")
+
+
+def read_pdtb3(path: Path, document: str, text: str, split: str | None) -> Iterator[Relation]:
+    """Yield the relations of one pipe file, cutting their arguments from `text`."""
+    split_words = _word_splitter(text)
+    for number, fields in pipe_lines(path, "utf-8-sig"):
+        if len(fields) < _FEWEST_FIELDS:
+            problem = f"a PDTB-3 line has {_FEWEST_FIELDS} or more fields; got {len(fields)}."
+            raise error_at(path, number, problem)
+        spans = [Span(read_ranges(fields[i], path, number)) for i in (_ARG1, _ARG2, _CONNECTIVE)]
+        relation = Relation(
+            path=path,
+            line=number,
+            document=document,
+            texts=("", ""),
+            senses=[_REMARK.sub("", fields[index]) for index in _SENSES],
+            type=relation_type(fields[_TYPE], path, number),
+            split=split,
+            spans=(spans[0], spans[1], spans[2]),
+            connective=_cut(text, spans[2].characters or ()) or fields[_INSERTED].strip(),
+            usual_scheme="pdtb3-14",
+        )
+        first, second = argument_ranges(relation)
+        relation.texts = _cut(text, first), _cut(text, second)
+        relation.parse = partial(_tokenised, relation.texts, split_words)
+        if fields[_ADJUDICATION:] and fields[_ADJUDICATION].strip().casefold() == "rejected":
+            relation.fault = "rejection by the adjudicator"
+        elif any(end > len(text) for _, end in first + second):
+            relation.fault = "span past the end of the text"
+        yield relation
+
+
+def pipe_lines(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the fields of each line that is not blank, with its number."""
+    for number, line in read_lines(path, encoding):
+        if not line.isspace():
+            yield number, line.rstrip("\n").split("|")
+
+
+def relation_type(written: str, path: Path, line: int) -> str:
+    """Return a relation type in its usual spelling."""
+    if name := TYPE_NAMES.get(written.strip().casefold()):
+        return name
+    raise error_at(path, line, f"the type {written!r:.40} is not one of {', '.join(TYPES)}.")
+
+
+def read_ranges(written: str, path: Path, line: int) -> Ranges:
+    """Read a span list such as ``0..17;25..31``."""
+    ranges = []
+    for piece in filter(str.strip, written.split(";")):
+        match = _RANGE.fullmatch(piece)
+        if not match or int(match[1]) > int(match[2]):
+            raise error_at(path, line, f"expected spans like 0..17;25..31; got {written!r:.60}.")
+        ranges.append((int(match[1]), int(match[2])))
+    return tuple(sorted(ranges))
+
+
+def argument_ranges(relation: Relation) -> tuple[Ranges, Ranges]:
+    """Return the characters of Arg1 and Arg2, without those of an explicit connective."""
+    first, second, connective = (span.characters or () for span in relation.spans)
+    if relation.type == "Explicit":
+        for hole in connective:
+            first, second = _without(first, *hole), _without(second, *hole)
+    return first, second
+
+
+def is_chinese(text: str) -> bool:
+    """Say whether a text is in Chinese, and does not merely quote a few characters."""
+    return has_chinese(text) and 10 * sum(map(has_chinese, text)) > len(text)
+
+
+def _without(ranges: Ranges, hole_start: int, hole_end: int) -> Ranges:
+    return tuple(
+        piece
+        for start, end in ranges
+        for piece in ((start, min(end, hole_start)), (max(start, hole_end), end))
+        if piece[0] < piece[1]
+    )
+
+
+def _cut(text: str, ranges: Ranges) -> str:
+    return " ".join(" ".join(text[start:end] for start, end in ranges).lstrip("\ufeff").split())
+
+
+def _word_splitter(document: str) -> Splitter | None:
+    """Settle for a whole document how Chinese is split: one argument is too little to tell."""
+    if not is_chinese(document):
+        return None
+    return str.split if is_segmented(document) else _segment
+
+
+def _segment(text: str) -> list[str]:
+    return [word for chunk in text.split() for word in tokenize(chunk)]
+
+
+def _tokenised(texts: tuple[str, str], split_words: Splitter | None) -> Pair:
+    first, second = (Argument(text, split_words(text) if split_words else None) for text in texts)
+    return first, second

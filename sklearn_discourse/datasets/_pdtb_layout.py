@@ -1,0 +1,126 @@
+"""Finding the annotation files of a PDTB-style corpus, and the raw text of each."""
+
+import re
+from collections import Counter, defaultdict
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from sklearn_discourse.datasets._files import CorpusError, visible_files
+from sklearn_discourse.datasets._relations import TYPES
+
+_TYPE = f"(?:{'|'.join(TYPES)})"
+_FIRST_LINES = {
+    # A PDTB-3 line never has a bare number in its second field.
+    "pdtb2": rf"{_TYPE}\|\d+\|",
+    "pdtb3": rf"{_TYPE} *\|",
+    "csv": r'"?Relation"?,"?Section"?,',
+    "blocks": rf"_+\s+_+{_TYPE}_|_+{_TYPE}_",
+}
+_FORMAT = re.compile(
+    "|".join(rf"(?P<{name}>\s*(?:{start}))" for name, start in _FIRST_LINES.items()), re.IGNORECASE
+)
+_SUFFIX = re.compile(r"\s*(\.(txt|raw|ann|pipe|pdtb))*\s*$", re.IGNORECASE)
+_RAW_FOLDER = re.compile(r"(?<![a-z])raw", re.IGNORECASE)
+
+
+class Document(NamedTuple):
+    """A PDTB-3 pipe file with the text that it points into."""
+
+    name: str
+    annotation: Path
+    raw: Path
+
+
+def pdtb_format(path: Path) -> str | None:
+    """Tell by a file's first line which form of the PDTB it holds, if any."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        match = _FORMAT.match(file.read(200))
+    return match.lastgroup if match else None
+
+
+def find_annotations(path: Path) -> dict[str, list[Path]]:
+    """List the annotation files at or under a path, by format."""
+    formats = {file: pdtb_format(file) for file in visible_files(path)}
+    # A file with a damaged first line must give an error, and not pass for something else.
+    kin = {(file.parent, file.suffix): name for file, name in formats.items() if name}
+    found = defaultdict(list)
+    for file, name in formats.items():
+        usual = kin.get((file.parent, file.suffix))
+        if name is None and usual in ("pdtb2", "pdtb3") and _has_pipes(file):
+            name = usual
+        if name:
+            found[name].append(file)
+    return found
+
+
+def find_documents(annotations: list[Path], path: Path, raw: Path | None) -> list[Document]:
+    """Match each pipe file to the raw text of the same name."""
+    if raw is not None and raw.is_file() and len(annotations) == 1:
+        return [Document(_stem(annotations[0]), annotations[0], raw)]
+    texts = _raw_texts(annotations, [raw] if raw else [path])
+    if raw is None and not any(_stem(file) in texts for file in annotations):
+        texts = _raw_texts(annotations, _raw_folders_beside(path))
+
+    names = Counter(map(_stem, annotations))
+    documents: dict[Path, Document] = {}
+    for file in annotations:
+        text = _closest(file, texts.get(_stem(file), []))
+        if text in documents:
+            raise CorpusError(
+                f"{documents[text].annotation} and {file} both annotate {text}. "
+                "Pass the folder of one annotator."
+            )
+        name = _stem(file) if names[_stem(file)] == 1 else f"{file.parent.name}/{_stem(file)}"
+        documents[text] = Document(name, file, text)
+    return list(documents.values())
+
+
+def _has_pipes(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4096).count(b"|") > 20
+
+
+def _stem(path: Path) -> str:
+    return _SUFFIX.sub("", path.name, count=1)
+
+
+def _raw_texts(annotations: list[Path], places: list[Path]) -> dict[str, list[Path]]:
+    stems = set(map(_stem, annotations))
+    texts = defaultdict(list)
+    for place in places:
+        for file in visible_files(place):
+            if _stem(file) in stems and file.stat().st_size and not _is_annotation(file):
+                texts[_stem(file)].append(file)
+    return texts
+
+
+def _is_annotation(path: Path) -> bool:
+    return pdtb_format(path) is not None or _has_pipes(path)
+
+
+def _raw_folders_beside(path: Path) -> list[Path]:
+    # Three levels reach from gold/00/wsj_0001 to the folder that holds gold and raw.
+    for parent in path.absolute().parents[:3]:
+        if folders := [each for each in parent.glob("*/") if _RAW_FOLDER.search(each.name)]:
+            return sorted(folders)
+    return []
+
+
+def _closest(annotation: Path, texts: list[Path]) -> Path:
+    def likeness(text: Path) -> tuple[bool, int]:
+        folders = zip(text.parent.parts[::-1], annotation.parent.parts[::-1], strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
+        return any(map(_RAW_FOLDER.search, text.parts[-3:-1])), shared
+
+    if not texts:
+        raise CorpusError(
+            f"{annotation} holds only offsets, and no raw text of the same name was found. Pass "
+            "the folder of raw texts as raw=."
+        )
+    best, *others = sorted(texts, key=likeness, reverse=True)
+    if others and likeness(others[0]) == likeness(best):
+        raise CorpusError(
+            f"The raw text of {annotation} may be {best} or {others[0]}. Choose a folder with raw=."
+        )
+    return best
