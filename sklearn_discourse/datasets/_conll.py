@@ -18,6 +18,7 @@ from sklearn_discourse.datasets._files import (
     read_text,
 )
 from sklearn_discourse.datasets._parses import Arc, ParsedDocument, parsed_sentence
+from sklearn_discourse.datasets._pdtb2 import mend_line_breaks
 from sklearn_discourse.datasets._pdtb3 import is_chinese, relation_type
 from sklearn_discourse.datasets._relations import NON_EXPLICIT, Names, Relation, collect
 from sklearn_discourse.text import Argument, Pair
@@ -110,7 +111,7 @@ def _relation(record: dict, path: Path, line: int) -> Relation:
     try:
         parts = [record[name] for name in ("Arg1", "Arg2", "Connective")]
         first, second, connective = map(_span, parts)
-        texts = [" ".join(part["RawText"].split()) for part in parts]
+        texts = [mend_line_breaks(part["RawText"]) for part in parts]
         senses = [record["Sense"]] if isinstance(record["Sense"], str) else record["Sense"]
         senses = list(map(intern, senses))
         document, written_type, number = (
@@ -211,7 +212,7 @@ class _Parses:
 
 
 def _compact(node: dict) -> Any:
-    """Shrink each word and sentence as soon as it is decoded: as dicts they are ten times larger."""
+    """Shrink each word and sentence as it is decoded: as dicts they are many times larger."""
     if "PartOfSpeech" in node:
         return intern(node["PartOfSpeech"])
     if "parsetree" not in node:

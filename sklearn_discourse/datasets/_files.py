@@ -62,11 +62,11 @@ def each_existing(paths: PathLike | Iterable[PathLike]) -> list[Path]:
 
 def visible_files(path: Path) -> list[Path]:
     """List the files at or under a path in order, without hidden ones and editors' backups."""
-    if path.is_file():
-        return [path]
+    if not path.is_dir():
+        return [path] if path.is_file() else []
     files = []
     for child in sorted(path.iterdir()):
-        if not child.name.startswith(".") and not child.name.endswith("~") and child.exists():
+        if not child.name.startswith(".") and not child.name.endswith("~"):
             files += visible_files(child)
     return files
 
@@ -88,18 +88,21 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[Line]:
             yield number, line
 
 
-def read_csv(path: Path, encoding: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
-    """Yield each record of a delimited file, with the number of the line where it starts."""
-    reader = csv.reader((line for _, line in read_lines(path, encoding)), strict=True, **dialect)
-    start = 1
+def read_csv(
+    path: Path, encoding: str, *, start: int = 1, **dialect: Any
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record of a delimited file from line `start`, with its first line's number."""
+    lines = (line for number, line in read_lines(path, encoding) if number >= start)
+    reader = csv.reader(lines, strict=True, **dialect)
+    number = start
     try:
         for cells in reader:
-            yield start, cells
-            start = reader.line_num + 1
+            yield number, cells
+            number = start + reader.line_num
     except csv.Error as error:
         raise error_at(
             path,
-            start,
+            number,
             f"{error}. A cell that starts with a quotation mark must end with one, and those "
             "inside it must be doubled.",
         ) from None

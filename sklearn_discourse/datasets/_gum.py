@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
@@ -78,7 +78,7 @@ def load_gum(
         )
     caveats: Counter[str] = Counter()
     return collect(
-        _read(root, caveats),
+        read_gum(root, [file.name for file in visible_files(root / GOLD_FOLDER)], caveats),
         root,
         types=types,
         scheme=scheme,
@@ -112,13 +112,15 @@ def read_splits(path: Path) -> dict[str, str]:
     return splits
 
 
-def _read(root: Path, caveats: Counter[str]) -> Iterator[Relation]:
+def read_gum(root: Path, names: Iterable[str], caveats: Counter[str]) -> Iterator[Relation]:
+    """Yield the relations of the named documents."""
     splits = read_splits(root / "splits.md")
-    for gold in visible_files(root / GOLD_FOLDER):
-        if gold.name not in splits:
+    for name in names:
+        if name not in splits:
             caveats["documents that splits.md does not list"] += 1
-        document = _Document(root, gold.name, caveats)
-        for relation in read_pdtb3(gold, gold.name, document.text, splits.get(gold.name)):
+        document = _Document(root, name, caveats)
+        gold = root / GOLD_FOLDER / name
+        for relation in read_pdtb3(gold, name, document.text, splits.get(name)):
             relation.parse = partial(document.parse, relation.texts, argument_ranges(relation))
             first, second, connective = (
                 Span(span.characters, document.positions(span.characters or ()))

@@ -5,13 +5,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sklearn_discourse.datasets._files import CorpusError, existing, read_text
+from sklearn_discourse.datasets._files import CorpusError, error_at, existing, read_text
+from sklearn_discourse.datasets._pdtb2 import read_pdtb2_csv, read_pdtb2_pipes
 from sklearn_discourse.datasets._pdtb3 import read_pdtb3
 from sklearn_discourse.datasets._pdtb_layout import Document, find_annotations, find_documents
 from sklearn_discourse.datasets._relations import Names, Relation, as_names, collect
 from sklearn_discourse.datasets._splits import PROTOCOLS, wsj_section, wsj_split
 from sklearn_discourse.utils.checks import check_choice
 from sklearn_discourse.utils.files import PathLike
+
+_CONVERSIONS = {
+    "blocks": "this is a native PDTB-2 file, in blocks. Convert the corpus to pipe files with the "
+    "PDTB group's convert.pl, or use pdtb2.csv.",
+    "cdtb": "this looks like native CDTB 0.5, whose layout is not published. Use the CoNLL-2016 "
+    "JSON release with load_conll, or the DISRPT release with load_disrpt.",
+}
 
 
 def load_pdtb(
@@ -79,13 +87,32 @@ def load_pdtb(
 def _read(
     path: Path, raw: Path | None, protocol: str, encoding: str | None, caveats: Counter[str]
 ) -> Iterator[Relation]:
-    found = find_annotations(path)
-    if not found:
-        raise CorpusError(f"Found no PDTB annotation in {path}.")
-    for document in find_documents(found["pdtb3"], path, raw):
-        text = _raw_text(document, encoding, caveats)
-        split = wsj_split(document.name, protocol)
-        yield from read_pdtb3(document.annotation, document.name, text, split)
+    form, files = _one_form(find_annotations(path), path)
+    if form == "pdtb3":
+        for document in find_documents(files, path, raw):
+            text = _raw_text(document, encoding, caveats)
+            split = wsj_split(document.name, protocol)
+            yield from read_pdtb3(document.annotation, document.name, text, split)
+    else:
+        reader = read_pdtb2_pipes if form == "pdtb2" else read_pdtb2_csv
+        for file in files:
+            yield from reader(file, encoding or "latin-1", protocol)
+
+
+def _one_form(found: dict[str, list[Path]], path: Path) -> tuple[str, list[Path]]:
+    readable = [(form, files) for form, files in found.items() if form not in _CONVERSIONS]
+    if len(readable) == 1:
+        return readable[0]
+    if readable:
+        examples = " and ".join(str(files[0]) for _, files in readable)
+        raise CorpusError(f"{path} holds several forms of the PDTB, as in {examples}. Pass one.")
+    if found:
+        form, files = next(iter(found.items()))
+        raise error_at(files[0], None, _CONVERSIONS[form])
+    raise CorpusError(
+        f"Found no PDTB annotation in {path}. Line 1 of a pipe file starts with a type, as in "
+        "'Implicit|', and that of pdtb2.csv with 'Relation,Section,'."
+    )
 
 
 def _raw_text(document: Document, encoding: str | None, caveats: Counter[str]) -> str:

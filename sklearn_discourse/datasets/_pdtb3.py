@@ -7,11 +7,10 @@ from pathlib import Path
 
 from sklearn_discourse.datasets._corpus import Span
 from sklearn_discourse.datasets._files import error_at, read_lines
-from sklearn_discourse.datasets._relations import TYPE_NAMES, TYPES, Relation
-from sklearn_discourse.text import Argument, Pair, has_chinese, is_segmented, tokenize
+from sklearn_discourse.datasets._relations import TYPE_NAMES, TYPES, Relation, tokenised
+from sklearn_discourse.text import has_chinese, is_segmented, tokenize
 
 Ranges = tuple[tuple[int, int], ...]
-Splitter = Callable[[str], list[str]]
 
 _TYPE, _CONNECTIVE, _INSERTED, _ARG1, _ARG2, _ADJUDICATION = 0, 1, 7, 14, 20, 27
 _SENSES = (8, 9, 11, 12)
@@ -23,12 +22,12 @@ _REMARK = re.compile(r"[(（\[#].*")
 
 def read_pdtb3(path: Path, document: str, text: str, split: str | None) -> Iterator[Relation]:
     """Yield the relations of one pipe file, cutting their arguments from `text`."""
-    split_words = _word_splitter(text)
+    split_words = word_splitter(text)
     for number, fields in pipe_lines(path, "utf-8-sig"):
         if len(fields) < _FEWEST_FIELDS:
             problem = f"a PDTB-3 line has {_FEWEST_FIELDS} or more fields; got {len(fields)}."
             raise error_at(path, number, problem)
-        spans = [Span(read_ranges(fields[i], path, number)) for i in (_ARG1, _ARG2, _CONNECTIVE)]
+        spans = read_spans([fields[i] for i in (_ARG1, _ARG2, _CONNECTIVE)], path, number)
         relation = Relation(
             path=path,
             line=number,
@@ -37,13 +36,13 @@ def read_pdtb3(path: Path, document: str, text: str, split: str | None) -> Itera
             senses=[_REMARK.sub("", fields[index]) for index in _SENSES],
             type=relation_type(fields[_TYPE], path, number),
             split=split,
-            spans=(spans[0], spans[1], spans[2]),
+            spans=spans,
             connective=_cut(text, spans[2].characters or ()) or fields[_INSERTED].strip(),
             usual_scheme="pdtb3-14",
         )
         first, second = argument_ranges(relation)
         relation.texts = _cut(text, first), _cut(text, second)
-        relation.parse = partial(_tokenised, relation.texts, split_words)
+        relation.parse = partial(tokenised, relation.texts, split_words)
         if fields[_ADJUDICATION:] and fields[_ADJUDICATION].strip().casefold() == "rejected":
             relation.fault = "rejection by the adjudicator"
         elif any(end > len(text) for _, end in first + second):
@@ -65,8 +64,13 @@ def relation_type(written: str, path: Path, line: int) -> str:
     raise error_at(path, line, f"the type {written!r:.40} is not one of {', '.join(TYPES)}.")
 
 
-def read_ranges(written: str, path: Path, line: int) -> Ranges:
-    """Read a span list such as ``0..17;25..31``."""
+def read_spans(written: list[str], path: Path, line: int) -> tuple[Span, Span, Span]:
+    """Read the span lists of Arg1, Arg2 and the connective, each like ``0..17;25..31``."""
+    first, second, connective = (Span(_read_ranges(each, path, line)) for each in written)
+    return first, second, connective
+
+
+def _read_ranges(written: str, path: Path, line: int) -> Ranges:
     ranges = []
     for piece in filter(str.strip, written.split(";")):
         match = _RANGE.fullmatch(piece)
@@ -103,7 +107,7 @@ def _cut(text: str, ranges: Ranges) -> str:
     return " ".join(" ".join(text[start:end] for start, end in ranges).lstrip("\ufeff").split())
 
 
-def _word_splitter(document: str) -> Splitter | None:
+def word_splitter(document: str) -> Callable[[str], list[str]] | None:
     """Settle for a whole document how Chinese is split: one argument is too little to tell."""
     if not is_chinese(document):
         return None
@@ -112,8 +116,3 @@ def _word_splitter(document: str) -> Splitter | None:
 
 def _segment(text: str) -> list[str]:
     return [word for chunk in text.split() for word in tokenize(chunk)]
-
-
-def _tokenised(texts: tuple[str, str], split_words: Splitter | None) -> Pair:
-    first, second = (Argument(text, split_words(text) if split_words else None) for text in texts)
-    return first, second

@@ -15,11 +15,12 @@ _FIRST_LINES = {
     "pdtb2": rf"{_TYPE}\|\d+\|",
     "pdtb3": rf"{_TYPE} *\|",
     "csv": r'"?Relation"?,"?Section"?,',
-    "blocks": rf"_+\s+_+{_TYPE}_|_+{_TYPE}_",
+    "blocks": rf"(?:_++\s+)?_++{_TYPE}_",
 }
 _FORMAT = re.compile(
-    "|".join(rf"(?P<{name}>\s*(?:{start}))" for name, start in _FIRST_LINES.items()), re.IGNORECASE
+    "|".join(f"(?P<{name}>{start})" for name, start in _FIRST_LINES.items()), re.IGNORECASE
 )
+_NATIVE_CDTB_FIELDS = 27
 _SUFFIX = re.compile(r"\s*(\.(txt|raw|ann|pipe|pdtb))*\s*$", re.IGNORECASE)
 _RAW_FOLDER = re.compile(r"(?<![a-z])raw", re.IGNORECASE)
 
@@ -34,8 +35,10 @@ class Document(NamedTuple):
 
 def pdtb_format(path: Path) -> str | None:
     """Tell by a file's first line which form of the PDTB it holds, if any."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        match = _FORMAT.match(file.read(200))
+    start = _start(path)
+    if path.name.startswith("chtb_") and _count_fields(start) == _NATIVE_CDTB_FIELDS:
+        return "cdtb"
+    match = _FORMAT.match(start)
     return match.lastgroup if match else None
 
 
@@ -76,9 +79,18 @@ def find_documents(annotations: list[Path], path: Path, raw: Path | None) -> lis
     return list(documents.values())
 
 
+def _start(path: Path) -> str:
+    # Only ASCII matters here, and raw texts come in any encoding.
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(4096).lstrip()
+
+
+def _count_fields(start: str) -> int:
+    return start.partition("\n")[0].count("|") + 1
+
+
 def _has_pipes(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4096).count(b"|") > 20
+    return _start(path).count("|") >= _NATIVE_CDTB_FIELDS - 1
 
 
 def _stem(path: Path) -> str:
@@ -96,7 +108,7 @@ def _raw_texts(annotations: list[Path], places: list[Path]) -> dict[str, list[Pa
 
 
 def _is_annotation(path: Path) -> bool:
-    return pdtb_format(path) is not None or _has_pipes(path)
+    return pdtb_format(path) is not None or _count_fields(_start(path)) >= _NATIVE_CDTB_FIELDS
 
 
 def _raw_folders_beside(path: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """The record that every reader yields, and the one place that filters, labels and counts."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,8 +28,8 @@ _OTHER_TYPE = "other type"
 _OUTSIDE_SCHEME = "sense outside the scheme"
 _MASKED = "masked text"
 _UNMASK = (
-    "Licensed text is masked with underscores. Restore it with the corpus's own script: "
-    "process_underscores.py for DISRPT, get_text.py for GUM."
+    "Licensed text is masked with underscores. Restore it with the script that comes with the "
+    "corpus (process_underscore*.py in DISRPT), and load it again."
 )
 _NOWHERE = (Span(), Span(), Span())
 
@@ -52,6 +52,11 @@ class Relation:
     usual_scheme: str | None = None
     fault: str | None = None  # a reason to drop it that only the reader can see
 
+    @property
+    def place(self) -> str:
+        """The file and line, which serve as an id where the corpus gives none."""
+        return f"{self.path.name.strip()}:{self.line}"
+
 
 def collect(
     relations: Iterable[Relation],
@@ -70,44 +75,49 @@ def collect(
     """
     check_choice(scheme, "scheme", ["auto", *SCHEMES, None])
     sieve = _Sieve(types, scheme, split, Counter() if caveats is None else caveats)
-    rows = []
+    kept, pairs, senses = [], [], []
     for relation in relations:
-        if (senses := sieve.admit(relation)) is None:
+        if (labels := sieve.admit(relation)) is None:
             continue
         with blaming(relation.path, relation.line):
-            pair = relation.parse() if relation.parse else tuple(map(Argument, relation.texts))
-        place = f"{relation.path.name.strip()}:{relation.line}"
-        rows.append(
-            (
-                pair,
-                senses,
-                relation.document,
-                relation.type,
-                place if relation.id is None else relation.id,
-                relation.split,
-                relation.spans,
-                relation.connective,
-            )
-        )
-    if not rows:
+            pairs.append(relation.parse() if relation.parse else tokenised(relation.texts))
+        relation.parse = None  # lets go of the parsed document
+        kept.append(relation)
+        senses.append(labels)
+    if not kept:
         raise CorpusError(sieve.why_empty(source))
-    if message := sieve.warning(source, len(rows)):
+    if message := sieve.warning(source, len(kept)):
         warnings.warn(message, stacklevel=3)
-
-    pairs, senses_, groups, types_, ids, splits, spans, connectives = zip(*rows, strict=True)
-    corpus = Corpus(
-        data=pair_array(pairs),
-        senses=_objects(senses_),
-        groups=_objects(groups),
-        types=_objects(types_),
-        ids=_objects(ids),
-        splits=_objects(splits),
-        spans=_objects(span for row in spans for span in row).reshape(-1, 3),
-        connectives=_objects(connectives),
-        dropped=dict(sieve.dropped),
-        note=note,
-    )
+    corpus = as_corpus(kept, pairs, sieve.respelled(senses), dropped=dict(sieve.dropped), note=note)
     return (corpus.data, corpus.target) if return_X_y else corpus
+
+
+def as_corpus(
+    relations: Sequence[Relation],
+    pairs: Sequence[Pair],
+    senses: Iterable[tuple[str, ...]],
+    **facts: Any,
+) -> Corpus:
+    """Turn rows into columns."""
+    return Corpus(
+        data=pair_array(pairs),
+        senses=_objects(senses),
+        groups=_objects(each.document for each in relations),
+        types=_objects(each.type for each in relations),
+        ids=_objects(each.place if each.id is None else each.id for each in relations),
+        splits=_objects(each.split for each in relations),
+        spans=_objects(span for each in relations for span in each.spans).reshape(-1, 3),
+        connectives=_objects(each.connective for each in relations),
+        **facts,
+    )
+
+
+def tokenised(
+    texts: tuple[str, str], split_words: Callable[[str], list[str]] | None = None
+) -> Pair:
+    """Make both arguments from their text, by default with the package's tokeniser."""
+    first, second = (Argument(text, split_words(text) if split_words else None) for text in texts)
+    return first, second
 
 
 def as_names(names: Names) -> list[str]:
@@ -132,7 +142,7 @@ class _Sieve:
         self.dropped: Counter[str] = Counter()
         self.first_drop: dict[str, str] = {}
         self.outside: Counter[str] = Counter()
-        self.spellings: dict[str, str] = {}
+        self.spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.types_seen: set[str | None] = set()
         self.splits_seen: set[str | None] = set()
 
@@ -140,24 +150,23 @@ class _Sieve:
         """Return the relation's labels, or None once it is counted as dropped."""
         self.types_seen.add(relation.type)
         self.splits_seen.add(relation.split)
-        if reason := self._flaw(relation):
-            return self._drop(relation, reason)
-        if relation.senses is None:
+        reason = self._flaw(relation)
+        if reason is None and relation.senses is None:
             return ()
-        if relation.type in self.extra_labels:
-            return (str(relation.type),)
-        senses = [relation.type] if relation.type in SENSELESS_TYPES else relation.senses
-        written = [" ".join(sense.split()) for sense in senses if sense.strip()]
-        if not written:
-            return self._drop(relation, "no sense")
-        scheme = relation.usual_scheme if self.scheme == "auto" else self.scheme
-        labels = [self._label(sense, scheme) for sense in written]
-        if labels[0] is None:
-            self.outside[written[0]] += 1
-            return self._drop(relation, _OUTSIDE_SCHEME)
-        if None in labels:
-            self.caveats["rows kept without a second sense that is outside the scheme"] += 1
-        return tuple(dict.fromkeys(filter(None, labels)))
+        if reason is None:
+            outcome = self._labels(relation)
+            if isinstance(outcome, tuple):
+                return outcome
+            reason = outcome
+        self.dropped[reason] += 1
+        if reason not in self.first_drop:
+            self.first_drop[reason] = f"first at {relation.path.name}, line {relation.line}"
+        return None
+
+    def respelled(self, senses: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+        """Write each sense that no scheme has named in its commonest spelling."""
+        usual = {key: counts.most_common(1)[0][0] for key, counts in self.spellings.items()}
+        return [tuple(usual.get(label, label) for label in labels) for labels in senses]
 
     def warning(self, source: object, n_kept: int) -> str:
         """Tell of everything but the filtering by type and split, which the user asked for."""
@@ -196,15 +205,27 @@ class _Sieve:
             return _MASKED
         return None
 
-    def _label(self, sense: str, scheme: str | None) -> str | None:
+    def _labels(self, relation: Relation) -> tuple[str, ...] | str:
+        """Return the distinct labels, or the reason why there is no first one."""
+        written = [" ".join(sense.split()) for sense in relation.senses or () if sense.strip()]
+        if not written and relation.type in SENSELESS_TYPES:
+            written = [relation.type]
+        if not written:
+            return "no sense"
+        scheme = relation.usual_scheme if self.scheme == "auto" else self.scheme
         if scheme is None:
-            return self.spellings.setdefault(sense_key(sense), sense)
-        return apply_scheme(sense, scheme)
-
-    def _drop(self, relation: Relation, reason: str) -> None:
-        self.dropped[reason] += 1
-        if reason not in self.first_drop:
-            self.first_drop[reason] = f"first at {relation.path.name}, line {relation.line}"
+            for sense in written:
+                self.spellings[sense_key(sense)][sense] += 1
+            return tuple(dict.fromkeys(map(sense_key, written)))
+        if relation.type in self.extra_labels:
+            return (str(relation.type),)
+        labels = [apply_scheme(sense, scheme) for sense in written]
+        if labels[0] is None:
+            self.outside[written[0]] += 1
+            return _OUTSIDE_SCHEME
+        if None in labels:
+            self.caveats["rows kept without a further sense that is outside the scheme"] += 1
+        return tuple(dict.fromkeys(filter(None, labels)))
 
     def _describe(self, reasons: Iterable[str]) -> str:
         senses = [f"{sense:.60} {count:,}" for sense, count in self.outside.most_common(7)]

@@ -1,0 +1,203 @@
+"""The ``.rels`` files of the DISRPT shared tasks."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from sklearn_discourse.datasets._corpus import Span
+from sklearn_discourse.datasets._files import (
+    CorpusError,
+    blaming,
+    each_existing,
+    error_at,
+    read_lines,
+)
+from sklearn_discourse.datasets._parses import ConlluSentence, ParsedDocument, read_conllu
+from sklearn_discourse.datasets._pdtb3 import relation_type
+from sklearn_discourse.datasets._relations import Names, Relation, collect, tokenised
+from sklearn_discourse.text import Argument, Pair
+from sklearn_discourse.utils.checks import check_choice
+from sklearn_discourse.utils.files import PathLike
+
+_NEEDED = ("doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt")
+_GAP = "<*>"
+_RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
+_SPLIT = re.compile(r"_(train|dev|test)$")
+
+
+def load_disrpt(
+    path: PathLike | Iterable[PathLike],
+    *,
+    split: Names | None = None,
+    types: Names = "auto",
+    scheme: str | None = "auto",
+    label_column: str = "auto",
+    return_X_y: bool = False,
+) -> Any:
+    """Load DISRPT ``.rels`` files, with tags and dependencies from the ``.conllu`` beside each.
+
+    The two units stay in the file's order, which is that of the text and not always Arg1 first.
+    The ``dir`` column gives the sense away, so it is never read. The format does not say which
+    words are the connective, so the units of an explicit relation keep it.
+
+    Parameters
+    ----------
+    path : path or list of paths
+        ``.rels`` files, or folders that hold them.
+    split : {"train", "dev", "test"} or list of them, optional
+        Which files to keep, going by the ends of their names. By default, all.
+    types : str or list of str, default="auto"
+        Relation types such as ``"Explicit"``, or ``"all"``. The default is ``"Implicit"`` where
+        the file marks types, and every row where it does not.
+    scheme : str or None, default="auto"
+        A label set such as ``"pdtb3-14"`` or ``"top"``. By default labels stay as written.
+    label_column : {"auto", "label", "orig_label"}, default="auto"
+        By default the task's own ``label``, or the full sense in ``orig_label`` for a `scheme`.
+    return_X_y : bool, default=False
+        Return ``(data, target)`` in place of the corpus.
+
+    Returns
+    -------
+    Corpus or tuple
+
+    Examples
+    --------
+    >>> from sklearn_discourse.datasets import load_disrpt
+    >>> dev = load_disrpt("eng.pdtb.gum_dev.rels", scheme="pdtb3-14")  # doctest: +SKIP
+    """
+    check_choice(label_column, "label_column", ("auto", "label", "orig_label"))
+    if label_column == "auto":
+        label_column = "label" if scheme in ("auto", None) else "orig_label"
+    paths = each_existing(path)
+    source = ", ".join(map(str, paths))
+    files = [file for each in paths for file in (rels_files(each) if each.is_dir() else [each])]
+    if not files:
+        raise CorpusError(f"There is no .rels file directly in {source}.")
+    caveats: Counter[str] = Counter()
+    return collect(
+        (relation for file in files for relation in _read(file, label_column, caveats)),
+        source,
+        types=types,
+        scheme=scheme,
+        split=split,
+        return_X_y=return_X_y,
+        caveats=caveats,
+    )
+
+
+def rels_files(folder: Path) -> list[Path]:
+    """List the ``.rels`` files directly in a folder."""
+    return sorted(folder.glob("[!.]*.rels"))
+
+
+def _read(path: Path, label_column: str, caveats: Counter[str]) -> Iterator[Relation]:
+    parses = _Parses(path, caveats)
+    split = _SPLIT.search(path.stem)
+    for number, row in _rows(path, label_column):
+        first, second = (
+            " ".join(word for word in row[name].split() if word != _GAP)
+            for name in ("unit1_txt", "unit2_txt")
+        )
+        with blaming(path, number):
+            spans = _span(row["unit1_toks"], first), _span(row["unit2_toks"], second), Span()
+        written_type = row.get("rel_type", "").strip("_")
+        relation = Relation(
+            path=path,
+            line=number,
+            document=row["doc"],
+            texts=(first, second),
+            senses=row[label_column].strip("_").split(";"),
+            type=relation_type(written_type, path, number) if written_type else None,
+            split=split[1] if split else None,
+            spans=spans,
+        )
+        relation.parse = partial(parses.pair, row["doc"], relation.type, relation.texts, spans)
+        yield relation
+
+
+def _rows(path: Path, label_column: str) -> Iterator[tuple[int, dict[str, str]]]:
+    header: list[str] = []
+    for number, line in read_lines(path):
+        if line.isspace():
+            continue
+        # No CSV reader: nothing is quoted, and a cell may well start with a quotation mark.
+        cells = [cell.strip() for cell in line.split("\t")]
+        if not header:
+            header = [cell.casefold() for cell in cells]
+            if missing := [name for name in (*_NEEDED, label_column) if name not in header]:
+                problem = f"the tab-separated header of a .rels file needs {', '.join(missing)}."
+                raise error_at(path, number, problem)
+        elif len(cells) < len(header) or any(cells[len(header) :]):
+            problem = f"expected {len(header)} tab-separated cells; got {len(cells)}."
+            raise error_at(path, number, problem)
+        elif [cell.casefold() for cell in cells] != header:
+            yield number, dict(zip(header, cells, strict=False))
+
+
+def _span(written: str, text: str) -> Span:
+    """Read token ranges such as ``4-9,12``, which count from 1 and include their end."""
+    if written in ("_", ""):
+        return Span()
+    ranges = []
+    for piece in written.split(","):
+        if not (match := _RANGE.fullmatch(piece.strip())):
+            raise ValueError(f"expected token ranges like 4-9,12; got {written!r:.60}.")
+        ranges.append(range(int(match[1]) - 1, int(match[2] or match[1])))
+    # More tokens than characters cannot be right, and might not fit in memory.
+    if sum(map(len, ranges)) > len(text):
+        return Span()
+    return Span(tokens=tuple(position for each in ranges for position in each))
+
+
+class _Parses:
+    """The ``.conllu`` file beside a ``.rels`` file, if there is one."""
+
+    def __init__(self, rels: Path, caveats: Counter[str]) -> None:
+        self._path = rels.with_suffix(".conllu")
+        self._is_pdtb = ".pdtb." in rels.name
+        self._caveats = caveats
+
+    def pair(
+        self, name: str, type: str | None, texts: tuple[str, str], spans: tuple[Span, ...]
+    ) -> Pair:
+        """Return both units, with their parses if those have the same words."""
+        if type == "Explicit":
+            self._caveats["explicit relations whose units still hold the connective"] += 1
+        elif type is None and self._is_pdtb:
+            self._caveats["rows that may be explicit, as the file does not mark types"] += 1
+        if self._documents is None:
+            return tokenised(texts, str.split)
+        document = self._documents.get(name)
+        positions = [span.tokens or () for span in spans[:2]]
+        if document and all(
+            each and 0 <= min(each) <= max(each) < len(document) for each in positions
+        ):
+            pair = document.pair(texts, positions)
+            # Spaces are left out of the comparison because Thai units have none.
+            if all(_letters("".join(unit.tokens)) == _letters(unit.text) for unit in pair):
+                return pair
+        self._caveats["rows without parses, as the .conllu file has other words there"] += 1
+        return tokenised(texts, str.split)
+
+    @cached_property
+    def _documents(self) -> dict[str, ParsedDocument] | None:
+        if not self._path.is_file():
+            return None
+        return {name: _document(sentences) for name, sentences in read_conllu(self._path).items()}
+
+
+def _document(sentences: list[ConlluSentence]) -> ParsedDocument:
+    def read_sentence(index: int) -> Argument:
+        sentence = sentences[index]
+        tokens, tags, arcs = sentence.columns()
+        with blaming(sentence.path, sentence.line):
+            return Argument(" ".join(tokens), tokens, tags, None, arcs)
+
+    return ParsedDocument((len(sentence.words) for sentence in sentences), read_sentence)
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split())

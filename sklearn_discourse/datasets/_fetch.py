@@ -1,0 +1,128 @@
+"""Downloading GUM."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sklearn_discourse.datasets._gum import check_gum_split, document_files, read_gum, read_splits
+from sklearn_discourse.datasets._relations import Names, as_names, collect
+from sklearn_discourse.utils.files import PathLike, cache_folder
+
+_RELEASE = "11.1.0"
+_COMMIT = "72ce5ac14978a324c2fd18d49484e65292cbe316"
+_URL = f"https://raw.githubusercontent.com/amir-zeldes/gum/{_COMMIT}/"
+_CHECKSUMS = Path(__file__).parent / "data" / "gum_checksums.txt"
+# The files are many and small, so most of the time goes into opening connections.
+_CONNECTIONS = 4
+
+
+def fetch_gum(
+    *,
+    split: Names | None = None,
+    types: Names = "auto",
+    scheme: str | None = "auto",
+    data_home: PathLike | None = None,
+    url: str | None = None,
+    progress: bool = True,
+    return_X_y: bool = False,
+) -> Any:
+    """Download GUM 11.1.0 once, and load it as `load_gum` does.
+
+    Each file is checked against a pinned checksum before it takes its place in the cache, so an
+    interrupted download goes on where it stopped. The Reddit documents and the ``test2`` split
+    are not fetched. Some of GUM's texts are for non-commercial use only: see the ``LICENSE.txt``
+    that comes with them.
+
+    Parameters
+    ----------
+    split : {"train", "dev", "test"} or list of them, optional
+        Only these documents are fetched and read. By default, all three splits.
+    types : str or list of str, default="auto"
+        As in `load_gum`.
+    scheme : str or None, default="auto"
+        As in `load_gum`.
+    data_home : path, optional
+        The cache folder. By default ``$SKLEARN_DISCOURSE_CACHE``, or else the system's usual one.
+    url : str, optional
+        A mirror of the repository's root, to use in place of GitHub.
+    progress : bool, default=True
+        Show a progress bar while there is something to download.
+    return_X_y : bool, default=False
+        Return ``(data, target)`` in place of the corpus.
+
+    Returns
+    -------
+    Corpus or tuple
+
+    Examples
+    --------
+    >>> from sklearn_discourse.datasets import fetch_gum
+    >>> dev = fetch_gum(split="dev")  # doctest: +SKIP
+    """
+    import pooch
+
+    check_gum_split(split)
+    wanted = ["train", "dev", "test"] if split is None else as_names(split)
+    if "test2" in wanted:
+        raise ValueError("The test2 split has no pinned checksums. Clone GUM, and use load_gum.")
+    root = (Path(data_home).expanduser() if data_home else cache_folder()) / f"gum-{_RELEASE}"
+    store = pooch.create(root, base_url=(url or _URL).rstrip("/") + "/")
+    store.load_registry(_CHECKSUMS)
+
+    _download(store, ["splits.md", "LICENSE.txt"], progress=False)
+    names = sorted(
+        name
+        for name, its_split in read_splits(root / "splits.md").items()
+        if its_split in wanted and document_files(name)[0] in store.registry
+    )
+    _download(store, [file for name in names for file in document_files(name)], progress=progress)
+    caveats: Counter[str] = Counter()
+    relations = read_gum(root, names, caveats)
+    return collect(
+        relations, root, types=types, scheme=scheme, return_X_y=return_X_y, caveats=caveats
+    )
+
+
+def _download(store: Any, files: list[str], *, progress: bool) -> None:
+    from requests import RequestException
+    from tqdm.auto import tqdm
+
+    paths = [store.abspath / file for file in files]
+    for folder in {path.parent for path in paths}:
+        folder.mkdir(parents=True, exist_ok=True)
+    silent = not progress or all(path.is_file() for path in paths)
+    advice = (
+        f"What has arrived is kept in {store.abspath}, so another call goes on from there. "
+        f"Without a connection, copy release {_RELEASE} of github.com/amir-zeldes/gum to this "
+        "machine and call load_gum(folder)."
+    )
+    with _quiet_pooch(), ThreadPoolExecutor(_CONNECTIONS) as pool:
+        fetched = pool.map(store.fetch, files)
+        try:
+            for _ in tqdm(fetched, "Fetching GUM", len(files), unit="file", disable=silent):
+                pass
+        except RequestException as error:
+            raise ConnectionError(f"Cannot reach GUM at {store.base_url}. {advice}") from error
+        except ValueError as error:
+            raise OSError(f"A file of GUM is not as pinned. {error} {advice}") from error
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _quiet_pooch() -> Iterator[None]:
+    """Hold back pooch's line for each of nearly a thousand files."""
+    import pooch
+
+    def is_serious(record: logging.LogRecord) -> bool:
+        return record.levelno > logging.INFO
+
+    pooch.get_logger().addFilter(is_serious)
+    try:
+        yield
+    finally:
+        pooch.get_logger().removeFilter(is_serious)
