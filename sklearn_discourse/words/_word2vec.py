@@ -35,9 +35,6 @@ _PARAMETERS = """Parameters
         Noise words drawn for each real one.
     sample : float, default=0.001
         Words with a larger share of the text than about this are thinned out; 0 keeps all.
-    center : bool, default=True
-        Subtract the mean vector of the text's tokens. On a small text all vectors share one long
-        component, which makes a sum of them say little but the argument's length.
     n_jobs : int, optional
         Threads. With more than one, two runs give different vectors.
     memory : str, path-like or joblib.Memory, optional
@@ -58,7 +55,6 @@ class _Word2Vec(Recipe[WordVectors]):
         epochs: int | str = "auto",
         negative: int = 5,
         sample: float = 1e-3,
-        center: bool = True,
         n_jobs: int | None = None,
         memory: Any = None,
     ) -> None:
@@ -70,7 +66,6 @@ class _Word2Vec(Recipe[WordVectors]):
         self.epochs = epochs
         self.negative = negative
         self.sample = sample
-        self.center = center
         self.n_jobs = n_jobs
         self.memory = memory
 
@@ -109,11 +104,7 @@ class _Word2Vec(Recipe[WordVectors]):
                     f"train {type(self).__name__} on. Give it more text, or lower min_count."
                 )
             model.train(sentences, total_examples=model.corpus_count, epochs=epochs)
-        words, matrix = model.wv.index_to_key, model.wv.vectors
-        if self.center:
-            counts = np.array([model.wv.get_vecattr(word, "count") for word in words])
-            matrix -= np.einsum("w,wd->d", (counts / counts.sum()).astype(np.float32), matrix)
-        return WordVectors(words, matrix)
+        return WordVectors(model.wv.index_to_key, model.wv.vectors)
 
     def _count_bytes(self, table: WordVectors) -> int:
         return table.matrix.nbytes

@@ -1,0 +1,291 @@
+"""The estimator that every neural classifier derives from."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted
+from torch import nn
+
+from sklearn_discourse.neural._batches import Examples, Inputs, hold_back, split_rows
+from sklearn_discourse.neural._head import LOSSES, Head
+from sklearn_discourse.neural._runtime import limited_threads, resolve_device, seeded
+from sklearn_discourse.neural._training import OPTIMIZERS, Trainer, make_optimizer
+from sklearn_discourse.utils.checks import check_choice, check_count, check_number
+from sklearn_discourse.utils.labels import check_labels, check_same_length, check_weights
+
+NEURAL_PARAMETERS = """hidden_layer_sizes : sequence of int
+        The width of each tanh layer before the softmax; ``()`` for none.
+    optimizer : {"adagrad", "adam", "adamw", "sgd"}
+        The update rule.
+    learning_rate : float
+        The optimiser's step size.
+    batch_size : int
+        Rows for each update.
+    max_epochs : int
+        The most passes over the training rows.
+    early_stopping : bool
+        Keep the epoch with the best dev accuracy; a tie goes to the lower dev loss. The dev set
+        is `X_val`, or else rows held back from `X`. If False, every row is trained on for
+        `max_epochs`.
+    validation_fraction : float
+        The share of each class to hold back, rounded down, so rare classes stay in training.
+    patience : int
+        Stop after this many epochs without a new best.
+    loss : {"cross_entropy", "hinge"}
+        With the hinge loss, probabilities rank the classes but are not calibrated.
+    alpha : float
+        The strength of the L2 penalty, as the optimiser's weight decay.
+    dropout : float
+        The share of each layer's inputs that training sets to zero.
+    class_weight : dict, "balanced" or None
+        Weights for the classes, in the loss and in the dev accuracy.
+    device : str
+        ``"cpu"``, ``"cuda"``, another torch device, or ``"auto"`` for CUDA where there is one.
+        A fitted model predicts on the CPU where its device is absent.
+    n_threads : int or None
+        Threads for torch; None leaves its own setting. A fixed number gives the same result
+        whatever `n_jobs` a search has.
+    random_state : int, RandomState or None
+        Seeds the initial weights, the held-back rows, the shuffling and the dropout.
+    verbose : bool or int
+        Show a progress bar, on standard error."""
+
+NEURAL_ATTRIBUTES = """classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of `predict_proba`.
+    history_ : list of dict
+        For each epoch: ``epoch``, ``train_loss`` and, with a dev set, ``dev_loss`` and
+        ``dev_accuracy``.
+    best_epoch_ : int
+        The epoch, counted from 1, whose weights were kept.
+    weights_ : dict of ndarray
+        The network's parameters.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of str
+        Their names, where `X` was a data frame."""
+
+
+class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """Labels, weights, seeds, devices and stopping, for any architecture.
+
+    A subclass stores the neural parameters in its constructor, and says how ``X`` becomes batches
+    (`_make_inputs`) and which module scores them (`_make_module`). No torch object outlives a
+    call: the fitted state is plain arrays, from which each prediction rebuilds the module.
+    """
+
+    __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
+
+    hidden_layer_sizes: Any
+    optimizer: str
+    learning_rate: float
+    batch_size: int
+    max_epochs: int
+    early_stopping: bool
+    validation_fraction: float
+    patience: int
+    loss: str
+    alpha: float
+    dropout: float
+    class_weight: Any
+    device: str
+    n_threads: int | None
+    random_state: Any
+    verbose: bool | int
+
+    #: Rows for each batch of a prediction.
+    _prediction_batch_size: ClassVar[int] = 256
+
+    @abstractmethod
+    def _make_inputs(self, X: Any, *, reset: bool) -> Inputs:
+        """Check `X` and prepare it for batching. With `reset`, learn what that needs from it."""
+
+    @abstractmethod
+    def _make_module(self) -> nn.Module:
+        """Return a new module that maps a batch to one score for each class."""
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
+    ) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : array-like
+            The training rows, as the class describes them.
+        y : array-like of shape (n_rows,)
+            Their labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts. Only the ratios matter.
+        X_val, y_val : array-like, optional
+            A dev set to stop on, in place of rows held back from `X`.
+
+        Returns
+        -------
+        self
+        """
+        vars(self).pop("weights_", None)  # A fit that fails must not leave an old one usable.
+        self._check_params()
+        device = resolve_device(self.device)
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val go together: pass both or neither.")
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(seed)
+        train, dev = self._make_examples(X, y, sample_weight, X_val, y_val, rng)
+
+        with seeded(seed, device), limited_threads(self.n_threads):
+            trainer = Trainer(
+                self._make_module(),
+                criterion=self._make_criterion,
+                optimizer=partial(self._make_optimizer, device=device, n_rows=len(train)),
+                lr=self.learning_rate,
+                max_epochs=self.max_epochs,
+                batch_size=int(self.batch_size),
+                device=device,
+                verbose=self.verbose,
+            )
+            self.weights_, self.best_epoch_, self.history_ = trainer.train(
+                train, dev, patience=self.patience if self.early_stopping else None, rng=rng
+            )
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows like those in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The columns follow `classes_`.
+        """
+        check_is_fitted(self)
+        inputs = self._make_inputs(X, reset=False)
+        device = resolve_device(self.device, fall_back=True)
+        scores = np.empty((len(inputs), len(self.classes_)), dtype=np.float32)
+        batches = split_rows(np.arange(len(inputs)), inputs.lengths, self._prediction_batch_size)
+        with torch.no_grad(), limited_threads(self.n_threads):
+            module = self._restore_module().to(device).eval()
+            for rows in batches:
+                scores[rows] = module(*inputs.batch(rows, device)).numpy(force=True)
+        return softmax(scores, axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the most probable label of each row.
+
+        Parameters
+        ----------
+        X : array-like
+            Rows like those in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def _check_params(self) -> None:
+        for size in self._hidden_sizes():
+            check_count(size, "Each of hidden_layer_sizes")
+        check_choice(self.optimizer, "optimizer", OPTIMIZERS)
+        check_choice(self.loss, "loss", LOSSES)
+        check_choice(self.early_stopping, "early_stopping", (True, False))
+        for name in ("batch_size", "max_epochs", "patience"):
+            check_count(getattr(self, name), name)
+        if self.n_threads is not None:
+            check_count(self.n_threads, "n_threads")
+        check_number(self.learning_rate, "learning_rate")
+        check_number(self.validation_fraction, "validation_fraction", below=1)
+        check_number(self.alpha, "alpha", allow_zero=True)
+        check_number(self.dropout, "dropout", allow_zero=True, below=1)
+
+    def _hidden_sizes(self) -> list[Any]:
+        sizes = self.hidden_layer_sizes
+        return list(sizes) if isinstance(sizes, Iterable) else [sizes]
+
+    def _make_head(self, n_inputs: int) -> Head:
+        return Head(n_inputs, self._hidden_sizes(), len(self.classes_), self.dropout)
+
+    def _make_criterion(self) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
+        return LOSSES[self.loss]
+
+    def _make_optimizer(
+        self, parameters: Any, lr: float, *, device: torch.device, n_rows: int
+    ) -> torch.optim.Optimizer:
+        """Return the optimiser. `n_rows`, the size of an epoch, is there for a schedule."""
+        (group,) = parameters
+        return make_optimizer(group["params"], self.optimizer, lr, self.alpha, device)
+
+    def _restore_module(self) -> nn.Module:
+        with torch.device("meta"):  # Draws no random numbers and allocates nothing.
+            module = self._make_module()
+        # torch takes only writable arrays, and joblib may have mapped ours read-only.
+        arrays = {name: np.require(w, requirements="W") for name, w in self.weights_.items()}
+        module.load_state_dict({k: torch.from_numpy(w) for k, w in arrays.items()}, assign=True)
+        return module
+
+    def _make_examples(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, rng: np.random.Generator
+    ) -> tuple[Examples, Examples | None]:
+        """Return the training set, and the dev set if there is one."""
+        labels = check_labels(y)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        inputs = self._make_inputs(X, reset=True)
+        check_same_length(inputs, labels, "X", "y")
+        class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
+        weights = check_weights(sample_weight, class_weights[targets])
+        rows = np.flatnonzero(weights)
+
+        dev = None
+        if X_val is not None:
+            dev = self._make_dev_examples(X_val, y_val, class_weights)
+        elif self.early_stopping:
+            rows, held = hold_back(targets, rows, self.validation_fraction, rng)
+            if len(held):
+                dev = Examples(inputs, held, targets, weights)
+            else:
+                warnings.warn(
+                    f"{len(rows)} rows are too few to hold any back for early stopping, so all are "
+                    f"trained on for {self.max_epochs} epochs. Pass X_val and y_val, or set "
+                    "early_stopping=False.",
+                    stacklevel=3,
+                )
+        return Examples(inputs, rows, targets, weights), dev
+
+    def _make_dev_examples(self, X_val: Any, y_val: Any, class_weights: np.ndarray) -> Examples:
+        labels = check_labels(y_val, "y_val")
+        try:
+            inputs = self._make_inputs(X_val, reset=False)
+        except ValueError as error:
+            raise ValueError(
+                f"In X_val: {error}\nIn a Pipeline, X_val passes through the earlier steps only "
+                'with Pipeline(..., transform_input=["X_val"]) and metadata routing enabled.'
+            ) from error
+        check_same_length(inputs, labels, "X_val", "y_val")
+        index = {label: target for target, label in enumerate(self.classes_.tolist())}
+        targets = np.array([index.get(label, -1) for label in labels.tolist()])
+        weights = np.where(targets >= 0, class_weights[targets], 0)
+        if not weights.any():
+            raise ValueError("No label of y_val is a class of y with a weight above zero.")
+        if len(unseen := labels[targets < 0]):
+            warnings.warn(
+                f"{len(unseen)} row(s) of y_val have labels that y lacks "
+                f"({np.unique(unseen).tolist()}), and take no part in early stopping.",
+                stacklevel=4,
+            )
+        return Examples(inputs, np.flatnonzero(weights), targets, weights)

@@ -1,0 +1,109 @@
+"""The feedforward classifier on pooled vectors, or on any other numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+from torch import nn
+
+from sklearn_discourse.neural._base import NEURAL_ATTRIBUTES, NEURAL_PARAMETERS, NeuralClassifier
+
+
+class _Rows:
+    """A matrix whose batches are made dense one at a time."""
+
+    lengths: np.ndarray | None = None
+
+    def __init__(self, X: Any) -> None:
+        self._X = X
+
+    def __len__(self) -> int:
+        return self._X.shape[0]
+
+    def batch(self, rows: np.ndarray, device: torch.device) -> tuple[torch.Tensor]:
+        values = self._X[rows]
+        return (
+            torch.from_numpy(values.toarray() if sparse.issparse(values) else values).to(device),
+        )
+
+
+class FeedforwardClassifier(NeuralClassifier):
+    __doc__ = f"""A network of tanh layers: after `ArgumentPooler`, the paper's best model.
+
+    `X` is a dense or sparse matrix of numbers.
+
+    Parameters
+    ----------
+    {NEURAL_PARAMETERS}
+
+    Attributes
+    ----------
+    {NEURAL_ATTRIBUTES}
+
+    References
+    ----------
+    Rutherford, Demberg and Xue (2017). A systematic study of neural discourse models for implicit
+    discourse relation. EACL.
+
+    Examples
+    --------
+    >>> from sklearn_discourse import FeedforwardClassifier
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 50
+    >>> y = ["same", "different", "different", "same"] * 50
+    >>> net = FeedforwardClassifier(learning_rate=0.1, random_state=0).fit(X, y)
+    >>> net.predict([[0, 1], [1, 1]]).tolist()
+    ['different', 'same']
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (300,),
+        *,
+        optimizer: str = "adagrad",
+        learning_rate: float = 0.01,
+        batch_size: int = 32,
+        max_epochs: int = 50,
+        early_stopping: bool = True,
+        validation_fraction: float = 0.1,
+        patience: int = 8,
+        loss: str = "cross_entropy",
+        alpha: float = 0.0,
+        dropout: float = 0.0,
+        class_weight: Any = None,
+        device: str = "cpu",
+        n_threads: int | None = 1,
+        random_state: Any = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.loss = loss
+        self.alpha = alpha
+        self.dropout = dropout
+        self.class_weight = class_weight
+        self.device = device
+        self.n_threads = n_threads
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _make_inputs(self, X: Any, *, reset: bool) -> _Rows:
+        return _Rows(
+            validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float32, order="C")
+        )
+
+    def _make_module(self) -> nn.Module:
+        return self._make_head(self.n_features_in_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

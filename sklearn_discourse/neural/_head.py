@@ -1,0 +1,45 @@
+"""The layers that every architecture puts after its encoder, and the losses on their scores."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Head(nn.Module):
+    """Tanh layers and then one score for each class, with Glorot's initialisation."""
+
+    def __init__(
+        self, n_inputs: int, hidden_layer_sizes: Sequence[int], n_classes: int, dropout: float
+    ) -> None:
+        super().__init__()
+        shapes = list(pairwise([n_inputs, *hidden_layer_sizes, n_classes]))
+        self.weights = nn.ParameterList(nn.init.xavier_uniform_(torch.empty(s)) for s in shapes)
+        self.biases = nn.ParameterList(torch.zeros(n_outputs) for _, n_outputs in shapes)
+        self.dropout = dropout
+
+    def forward(self, x: Tensor) -> Tensor:
+        layers = zip(self.weights.parameters(), self.biases.parameters(), strict=True)
+        for depth, (weight, bias) in enumerate(layers):
+            if depth:
+                x = x.tanh()
+            if self.dropout and self.training:
+                x = functional.dropout(x, self.dropout)
+            x = torch.addmm(bias, x, weight)
+        return x
+
+
+def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
+    """Return each row's negative log-probability of its class."""
+    return functional.cross_entropy(scores, targets, reduction="none")
+
+
+def hinge(scores: Tensor, targets: Tensor) -> Tensor:
+    """Return how far each row's class is from beating its best rival by 1 (Crammer and Singer)."""
+    margins = 1 - functional.one_hot(targets, scores.shape[1])
+    return (scores + margins).amax(dim=1) - scores.gather(1, targets[:, None])[:, 0]
+
+
+LOSSES = {"cross_entropy": cross_entropy, "hinge": hinge}

@@ -1,0 +1,138 @@
+"""The training loop: a skorch net and its callbacks."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import Callback
+from torch import nn
+from tqdm.auto import tqdm
+
+from sklearn_discourse.neural._batches import Batches, Examples
+
+OPTIMIZERS = {
+    "adagrad": torch.optim.Adagrad,
+    "adam": torch.optim.Adam,
+    "adamw": torch.optim.AdamW,
+    "sgd": torch.optim.SGD,
+}
+_CURVES = ("epoch", "train_loss", "dev_loss", "dev_accuracy")
+
+
+class _NoProgress(Exception):
+    """Ends training. skorch uses KeyboardInterrupt for this, and so swallows the user's too."""
+
+
+class KeepBest(Callback):
+    """Stop when dev accuracy has not risen for `patience` epochs, and keep the best weights."""
+
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+
+    def on_train_begin(self, net: NeuralNet, **kwargs: Any) -> None:
+        self.best_ = (-math.inf, -math.inf)
+
+    def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
+        last = net.history[-1]
+        if (merit := (last["dev_accuracy"], -last["dev_loss"])) > self.best_:
+            self.best_ = merit
+            self.epoch_ = last["epoch"]
+            self.weights_ = export_weights(net.module_)
+        elif last["epoch"] - self.epoch_ >= self.patience:
+            raise _NoProgress
+
+
+class Trainer(NeuralNet):
+    """A skorch net on `Examples`, whose criterion gives one loss for each row.
+
+    It records epochs only: skorch's hooks and history for each batch cost as much time as a small
+    network's arithmetic.
+    """
+
+    def train(
+        self,
+        train: Examples,
+        dev: Examples | None,
+        *,
+        patience: int | None,
+        rng: np.random.Generator,
+    ) -> tuple[dict[str, np.ndarray], int, list[dict[str, float]]]:
+        """Return the best weights, their epoch and the curves; without `patience`, the last."""
+        keep_best = None if dev is None or patience is None else KeepBest(patience)
+        self.callbacks = [] if keep_best is None else [keep_best]
+        self._dev, self._rng = dev, rng
+        self.initialize()
+        n_batches = self.max_epochs * math.ceil(len(train) / self.batch_size)
+        self._progress = tqdm(total=n_batches, unit="batch", disable=not self.verbose)
+        with self._progress, suppress(_NoProgress), torch.enable_grad():
+            self.notify("on_train_begin")
+            self.fit_loop(train)
+        curves = [{name: row[name] for name in _CURVES if name in row} for row in self.history]
+        if keep_best is None:
+            return export_weights(self.module_), len(curves), curves
+        return keep_best.weights_, keep_best.epoch_, curves
+
+    def get_default_callbacks(self) -> list[Callback]:
+        return []
+
+    def get_split_datasets(self, X: Examples, y: None = None) -> tuple[Examples, Examples | None]:
+        return X, self._dev
+
+    def get_iterator(self, dataset: Examples, training: bool = False) -> Batches:
+        return Batches(dataset, self.batch_size, self.device, self._rng if training else None)
+
+    def run_single_epoch(self, iterator: Batches | None, training: bool, **kwargs: Any) -> None:
+        if iterator is None:
+            return
+        self.module_.train(training)
+        sums = self._learn(iterator) if training else self._evaluate(iterator)
+        totals = torch.stack(list(sums)).double().sum(dim=0) / len(iterator.examples)
+        names = ["train_loss"] if training else ["dev_loss", "dev_accuracy"]
+        for name, value in zip(names, totals.reshape(-1).tolist(), strict=True):
+            self.history.record(name, value)
+        if not all(values.isfinite().all() for values in (totals, *self.module_.parameters())):
+            raise ValueError(
+                f"Training diverged in epoch {len(self.history)}: the loss or a weight is NaN or "
+                f"infinite. Lower learning_rate (now {self.lr}), or scale the features."
+            )
+
+    def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
+        self._progress.set_postfix({k: v for k, v in self.history[-1].items() if k in _CURVES})
+
+    def _learn(self, batches: Batches) -> Iterator[torch.Tensor]:
+        module, criterion, optimizer = self.module_, self.criterion_, self.optimizer_
+        parameters = list(module.parameters())
+        for inputs, targets, weights in batches:
+            loss = criterion(module(*inputs), targets) @ weights
+            # Dividing by the full size keeps the rows of a short last batch at their weight.
+            (loss / min(self.batch_size, len(batches.examples))).backward()
+            optimizer.step()
+            for parameter in parameters:
+                parameter.grad = None
+            self._progress.update()
+            yield loss.detach()
+
+    @torch.no_grad()
+    def _evaluate(self, batches: Batches) -> Iterator[torch.Tensor]:
+        for inputs, targets, weights in batches:
+            scores = self.module_(*inputs)
+            measures = torch.stack([self.criterion_(scores, targets), scores.argmax(1) == targets])
+            yield measures @ weights
+
+
+def make_optimizer(
+    parameters: Iterable[nn.Parameter], name: str, lr: float, alpha: float, device: torch.device
+) -> torch.optim.Optimizer:
+    """Return the named optimiser, with its update fused into one pass where torch can."""
+    fused = device.type == "cpu" or (device.type == "cuda" and name != "adagrad")
+    trained = [parameter for parameter in parameters if parameter.requires_grad]
+    return OPTIMIZERS[name](trained, lr=lr, weight_decay=alpha, fused=fused)
+
+
+def export_weights(module: nn.Module) -> dict[str, np.ndarray]:
+    """Copy a module's state into plain arrays, which open on any machine."""
+    return {name: values.numpy(force=True).copy() for name, values in module.state_dict().items()}
