@@ -1,0 +1,156 @@
+"""Give plain text the parses that the rule features need."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_discourse.features._parser_backends import SpacyBackend, StanzaBackend, open_backend
+from sklearn_discourse.text import Argument, PairsMixin, has_chinese, pair_array
+from sklearn_discourse.utils.cache import BoundedCache
+from sklearn_discourse.utils.checks import check_choice, check_count
+
+MAX_TOKENS = 5_000
+_CACHED_TOKENS = 4_000_000
+
+# The parses of each pipeline live as long as it does.
+_parses: WeakKeyDictionary[Any, BoundedCache[Argument]] = WeakKeyDictionary()
+
+
+class SyntaxParser(PairsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Add tags, dependencies and, with Stanza, constituency trees to the arguments.
+
+    The tokens stay as they are. Each argument is parsed on its own, and may have at most 5,000
+    tokens. A process parses the same argument once, whichever fold or clone brings it, while its
+    cache of four million tokens has room. No model is ever downloaded.
+
+    Parameters
+    ----------
+    model : str, path, spacy.Language or stanza.Pipeline, optional
+        A pipeline or its name: a spaCy package or folder, or ``"stanza:"`` and a language, as in
+        ``"stanza:zh"``. None means ``"zh_core_web_sm"`` if most training arguments are Chinese,
+        and ``"en_core_web_sm"`` otherwise. These need the ``parse`` or the ``stanza`` extra.
+    overwrite : bool, default=False
+        Replace the parses that arguments already have. By default only missing ones are added.
+    batch_size : int, default=128
+        The number of arguments that the pipeline gets at a time.
+
+    Attributes
+    ----------
+    model_ : str, path, spacy.Language or stanza.Pipeline
+        The model in use. A name stays a name, so a saved parser is small.
+    n_features_in_ : int
+        Always 2.
+    feature_names_in_ : ndarray of shape (2,)
+        The columns of `X`, where it was a data frame.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_discourse import MaxEntClassifier, SyntaxParser
+    >>> model = make_pipeline(SyntaxParser("en_core_web_sm"), MaxEntClassifier("dependency_rules"))
+    >>> model.get_params()["syntaxparser__model"]
+    'en_core_web_sm'
+    """
+
+    def __init__(
+        self, model: Any = None, *, overwrite: bool = False, batch_size: int = 128
+    ) -> None:
+        self.model = model
+        self.overwrite = overwrite
+        self.batch_size = batch_size
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose and load the model. Nothing is learned.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_pairs, 2)
+            Pairs of strings, token lists or `Argument`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        check_count(self.batch_size, "batch_size")
+        check_choice(self.overwrite, "overwrite", (False, True))
+        arguments = chain.from_iterable(self._check_pairs(X, reset=True))
+        votes = [has_chinese(argument.text) for argument in arguments if argument.tokens]
+        is_chinese = 2 * sum(votes) > len(votes)
+        default = "zh_core_web_sm" if is_chinese else "en_core_web_sm"
+        model = default if self.model is None else self.model
+
+        language = open_backend(model).pipeline.lang
+        if votes and language[:2] == ("en" if is_chinese else "zh"):
+            warnings.warn(
+                f"The parser's language is {language!r}, but {sum(votes):,} of the {len(votes):,} "
+                f"arguments are Chinese. Choose another model, such as {default!r}.",
+                stacklevel=2,
+            )
+        self.model_ = model
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Parse the arguments.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_pairs, 2)
+            Pairs of strings, token lists or `Argument`.
+
+        Returns
+        -------
+        ndarray of shape (n_pairs, 2)
+            The arguments, as `Argument` with their parses.
+        """
+        check_is_fitted(self, "model_")
+        pairs = pair_array(self._check_pairs(X, reset=False))
+        backend = open_backend(self.model_)
+        wanted = {}
+        for (row, side), argument in np.ndenumerate(pairs):
+            is_missing = any(getattr(argument, parse) is None for parse in backend.gives)
+            if argument.tokens and (is_missing or self.overwrite):
+                if len(argument.tokens) > MAX_TOKENS:
+                    raise ValueError(
+                        f"Row {row} of X, Arg{side + 1}, has {len(argument.tokens):,} tokens, and "
+                        f"SyntaxParser takes at most {MAX_TOKENS:,}. Shorten it, or drop the row."
+                    )
+                wanted[row, side] = argument
+        parses = self._parse(backend, list(wanted.values()))
+        for (place, given), parsed in zip(wanted.items(), parses, strict=True):
+            pairs[place] = _filled(parsed, given) if self.overwrite else _filled(given, parsed)
+        return pairs
+
+    def __sklearn_clone__(self) -> Self:
+        # A copy of the pipeline would be slow to make, and would parse everything again.
+        return type(self)(**self.get_params(deep=False))
+
+    def _parse(
+        self, backend: SpacyBackend | StanzaBackend, arguments: Sequence[Argument]
+    ) -> list[Argument]:
+        cache = _parses.setdefault(backend.pipeline, BoundedCache(_CACHED_TOKENS))
+        keys = [(argument.text, argument.tokens) for argument in arguments]
+        found = {key: parsed for key in keys if (parsed := cache.get(key)) is not None}
+        new = [Argument(*key) for key in dict.fromkeys(keys) if key not in found]
+        for start in range(0, len(new), self.batch_size):
+            for parsed in backend.parse(new[start : start + self.batch_size]):
+                found[parsed.text, parsed.tokens] = parsed
+                cache.put((parsed.text, parsed.tokens), parsed, len(parsed.tokens))
+        return [found[key] for key in keys]
+
+
+def _filled(argument: Argument, spare: Argument) -> Argument:
+    """Return `argument`, with each annotation that it lacks taken from `spare`."""
+    own = argument.pos, argument.trees, argument.dependencies
+    if own == (None, None, None):
+        return spare
+    others = spare.pos, spare.trees, spare.dependencies
+    layers: list[Any] = [b if a is None else a for a, b in zip(own, others, strict=True)]
+    return Argument(argument.text, argument.tokens, *layers)

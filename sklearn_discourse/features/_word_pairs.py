@@ -1,0 +1,143 @@
+"""Pairs of a word of Arg1 and a word of Arg2, as they are or as their Brown clusters."""
+
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from sklearn_discourse.features._surface import ATTRIBUTES, SurfaceFeatures
+from sklearn_discourse.text import Argument, Pair
+from sklearn_discourse.utils.checks import check_choice, check_count
+from sklearn_discourse.words import ClustersMixin
+
+_WORDS_IN_NAME = 3
+_ALARMING_UNKNOWN_SHARE = 0.75
+# In fewer tokens, a high share of unknown ones may well be chance.
+_FEWEST_TOKENS_TO_JUDGE = 50
+
+
+class WordPairs(SurfaceFeatures):
+    __doc__ = f"""Mark every pair of a word of Arg1 and a word of Arg2.
+
+    A feature is named ``rain | off``, with Arg1's word first. A row whose distinct words would
+    make over four million pairs is refused.
+
+    Parameters
+    ----------
+    min_df : int, default=1
+        Keep the pairs that occur in at least this many training rows.
+    lowercase : bool, default=False
+        Put the words in lower case first.
+
+    Attributes
+    ----------
+    {ATTRIBUTES}
+
+    Examples
+    --------
+    >>> from sklearn_discourse import WordPairs
+    >>> pairs = WordPairs().fit([("rain fell", "match off")])
+    >>> pairs.get_feature_names_out().tolist()
+    ['fell | match', 'fell | off', 'rain | match', 'rain | off']
+    >>> pairs.transform([("more rain", "all off")]).toarray()
+    array([[0., 0., 0., 1.]], dtype=float32)
+    """
+
+    def __init__(self, min_df: int = 1, *, lowercase: bool = False) -> None:
+        self.min_df = min_df
+        self.lowercase = lowercase
+
+    def _prepare(self, pairs: Sequence[Pair]) -> None:
+        check_choice(self.lowercase, "lowercase", (False, True))
+
+    def _list_units(self, arguments: list[Argument]) -> Iterator[Collection[str]]:
+        for argument in arguments:
+            yield list(map(str.lower, argument.tokens)) if self.lowercase else argument.tokens
+
+
+class BrownPairs(ClustersMixin, SurfaceFeatures):
+    __doc__ = f"""Mark every pair of a word cluster of Arg1 and a word cluster of Arg2.
+
+    A feature is named by the two bit strings, each with the most frequent words under it. Words
+    that have no cluster are skipped; if that is nearly all of them, there is one warning.
+
+    Parameters
+    ----------
+    clusters : BrownClusters, WordClusters or path, optional
+        A recipe that is trained in ``fit``, a fixed table, or a ``paths`` file. None means
+        ``BrownClusters()``.
+    min_df : int, default=1
+        Keep the pairs that occur in at least this many training rows.
+    prefix_lengths : int or sequence of int or None, optional
+        Cut the bit strings to each of these lengths, for coarser clusters. None, alone or in the
+        sequence, is the whole string. Clusters of different lengths are paired too.
+
+    Attributes
+    ----------
+    clusters_ : WordClusters
+        The table in use.
+    {ATTRIBUTES}
+
+    Examples
+    --------
+    >>> from sklearn_discourse import BrownPairs
+    >>> from sklearn_discourse.words import WordClusters
+    >>> clusters = WordClusters({{"rain": "00", "snow": "00", "sun": "01", "off": "1"}})
+    >>> pairs = BrownPairs(clusters).fit([("rain", "match off")])
+    >>> pairs.get_feature_names_out().tolist()
+    ['00 (rain snow) | 1 (off)']
+    >>> pairs.transform([("snow", "off"), ("sun", "off")]).toarray()
+    array([[1.],
+           [0.]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        clusters: Any = None,
+        min_df: int = 1,
+        *,
+        prefix_lengths: int | Sequence[int | None] | None = None,
+    ) -> None:
+        self.clusters = clusters
+        self.min_df = min_df
+        self.prefix_lengths = prefix_lengths
+
+    def _prepare(self, pairs: Sequence[Pair]) -> None:
+        self._check_lengths()
+        self.clusters_ = self._fit_clusters(pairs)
+
+    def _check_lengths(self) -> Sequence[int | None]:
+        given: Any = self.prefix_lengths
+        lengths = given if isinstance(given, list | tuple | range) and len(given) else [given]
+        for length in lengths:
+            if length is not None:
+                check_count(length, "Each of prefix_lengths, unless None,")
+        return lengths
+
+    def _list_units(self, arguments: list[Argument]) -> Iterator[Collection[str]]:
+        counts = Counter(chain.from_iterable(argument.tokens for argument in arguments))
+        paths = self.clusters_.look_up(counts)
+        _warn_if_mostly_unknown(counts, paths)
+        lengths = self._check_lengths()
+        for argument in arguments:
+            found = [paths[word] for word in argument.tokens if word in paths]
+            yield [bits[:length] for bits in found for length in lengths]
+
+    def _name_units(self, units: list[str]) -> list[str]:
+        groups: dict[str, list[str]] = {}
+        for length in self._check_lengths():
+            groups |= self.clusters_.groups(length)
+        return [f"{bits} ({' '.join(groups[bits][:_WORDS_IN_NAME])})" for bits in units]
+
+
+def _warn_if_mostly_unknown(counts: Counter[str], known: Collection[str]) -> None:
+    unknown = [word for word in counts if word not in known]
+    n_unknown, n_tokens = sum(map(counts.__getitem__, unknown)), counts.total()
+    if n_tokens >= _FEWEST_TOKENS_TO_JUDGE and n_unknown >= _ALARMING_UNKNOWN_SHARE * n_tokens:
+        warnings.warn(
+            f"{n_unknown / n_tokens:.0%} of the {n_tokens:,} tokens have no Brown cluster (such as "
+            f"{', '.join(map(repr, unknown[:3]))}) and are skipped. Check that the clusters suit "
+            "the text's language, case and segmentation.",
+            stacklevel=4,
+        )
