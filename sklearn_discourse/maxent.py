@@ -34,7 +34,7 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         ``"dependency_rules"`` and ``(name, transformer)`` pairs. Such a transformer's parameters
         can be searched as ``name__parameter``. The rules need parsed arguments, and are never
         added or left out because of what `X` holds.
-    k : int, "all" or dict, default=2000
+    k : int, "all" or dict, default=10_000
         The most features to keep in each family, or such a value for each family's name.
     C : float, default=0.1
         The inverse strength of the L2 penalty.
@@ -77,7 +77,7 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
     def __init__(
         self,
         features: Any = ("word_pairs",),
-        k: Any = 2000,
+        k: Any = 10_000,
         C: float = 0.1,
         clusters: Any = None,
         *,
