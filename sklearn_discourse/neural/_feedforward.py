@@ -63,7 +63,7 @@ class FeedforwardClassifier(NeuralClassifier):
         hidden_layer_sizes: Sequence[int] = (300,),
         *,
         optimizer: str = "adagrad",
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.003,
         batch_size: int = 32,
         max_epochs: int = 50,
         early_stopping: bool = True,

@@ -13,7 +13,10 @@ from sklearn_discourse.words._vectors import WordVectors
 # word2vec's five passes suit a billion tokens, but leave the vectors of a treebank nearly parallel.
 _AUTO_TOKENS = 2_000_000
 _AUTO_EPOCHS = 5, 50
-_LARGE_CORPUS = 1_000_000
+# A small text cannot spare its rare words, nor the function words that signal relations.
+_SMALL_TEXT = {"window": 2, "min_count": 1, "sample": 0.0}
+_LARGE_TEXT = {"window": 5, "min_count": 5, "sample": 1e-3}
+_LARGE_FROM = 1_000_000
 
 _PARAMETERS = """Parameters
     ----------
@@ -25,16 +28,17 @@ _PARAMETERS = """Parameters
         `Argument`. By default the vectors are trained on the training arguments alone.
     random_state : int, RandomState or None, default=0
         Seeds the training.
-    window : int, default=5
-        The largest distance between a word and its context.
+    window : int or "auto", default="auto"
+        The reach of a word's context. ``"auto"`` is 2, or 5 from a million tokens on.
     min_count : int or "auto", default="auto"
         Rarer words get no vector. ``"auto"`` is 1, or 5 from a million tokens on.
     epochs : int or "auto", default="auto"
         Passes over the text. ``"auto"`` reads about two million tokens, in 5 to 50 passes.
     negative : int, default=5
         Noise words drawn for each real one.
-    sample : float, default=0.001
-        Words with a larger share of the text than about this are thinned out; 0 keeps all.
+    sample : float or "auto", default="auto"
+        Words with a larger share of the text than about this are thinned out. ``"auto"`` is 0,
+        which keeps all, or 0.001 from a million tokens on.
     n_jobs : int, optional
         Threads. With more than one, two runs give different vectors.
     memory : str, path-like or joblib.Memory, optional
@@ -50,11 +54,11 @@ class _Word2Vec(Recipe[WordVectors]):
         corpus: Any = None,
         random_state: Any = 0,
         *,
-        window: int = 5,
+        window: int | str = "auto",
         min_count: int | str = "auto",
         epochs: int | str = "auto",
         negative: int = 5,
-        sample: float = 1e-3,
+        sample: float | str = "auto",
         n_jobs: int | None = None,
         memory: Any = None,
     ) -> None:
@@ -70,40 +74,40 @@ class _Word2Vec(Recipe[WordVectors]):
         self.memory = memory
 
     def _check_params(self) -> None:
-        for name in ("size", "window", "negative"):
+        for name in ("size", "negative"):
             check_count(getattr(self, name), name)
-        for name in ("min_count", "epochs"):
+        for name in ("window", "min_count", "epochs"):
             if getattr(self, name) != "auto":
                 check_count(getattr(self, name), f"{name}, unless 'auto',")
-        check_number(self.sample, "sample", allow_zero=True, below=1)
+        if self.sample != "auto":
+            check_number(self.sample, "sample, unless 'auto',", allow_zero=True, below=1)
 
     def _learn(self, text: RawText) -> WordVectors:
         from gensim.models import Word2Vec
 
         with text.tokenised() as sentences:
-            epochs, min_count = self.epochs, self.min_count
-            if epochs == "auto":
-                epochs = int(np.clip(_AUTO_TOKENS // max(sentences.n_tokens, 1), *_AUTO_EPOCHS))
-            if min_count == "auto":
-                min_count = 5 if sentences.n_tokens >= _LARGE_CORPUS else 1
+            epochs = int(np.clip(_AUTO_TOKENS // max(sentences.n_tokens, 1), *_AUTO_EPOCHS))
+            automatic = _LARGE_TEXT if sentences.n_tokens >= _LARGE_FROM else _SMALL_TEXT
+            settings = {
+                name: default if getattr(self, name) == "auto" else getattr(self, name)
+                for name, default in (automatic | {"epochs": epochs}).items()
+            }
             model = Word2Vec(
                 vector_size=self.size,
                 sg=int(self._skip_gram),
-                window=self.window,
-                min_count=min_count,
                 negative=self.negative,
-                sample=self.sample,
                 seed=self.random_state,
                 # Not a surrounding joblib context's count, which would cost reproducibility.
                 workers=effective_n_jobs(self.n_jobs or 1),
+                **settings,
             )
             model.build_vocab(sentences)
             if not len(model.wv):
                 raise ValueError(
-                    f"No word occurs {min_count} time(s) among the {sentences.n_tokens} tokens to "
-                    f"train {type(self).__name__} on. Give it more text, or lower min_count."
+                    f"No word occurs {model.min_count} time(s) in the {sentences.n_tokens} tokens "
+                    f"to train {type(self).__name__} on. Give it more text, or lower min_count."
                 )
-            model.train(sentences, total_examples=model.corpus_count, epochs=epochs)
+            model.train(sentences, total_examples=model.corpus_count, epochs=model.epochs)
         return WordVectors(model.wv.index_to_key, model.wv.vectors)
 
     def _count_bytes(self, table: WordVectors) -> int:
