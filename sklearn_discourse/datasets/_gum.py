@@ -120,7 +120,7 @@ def read_gum(root: Path, names: Iterable[str], caveats: Counter[str]) -> Iterato
             caveats["documents that splits.md does not list"] += 1
         document = _Document(root, name, caveats)
         gold = root / GOLD_FOLDER / name
-        for relation in read_pdtb3(gold, name, document.text, splits.get(name)):
+        for relation in read_pdtb3(gold, name, document.text, splits.get(name), caveats):
             relation.parse = partial(document.parse, relation.texts, argument_ranges(relation))
             first, second, connective = (
                 Span(span.characters, document.positions(span.characters or ()))

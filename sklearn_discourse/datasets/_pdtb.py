@@ -92,7 +92,7 @@ def _read(
         for document in find_documents(files, path, raw):
             text = _raw_text(document, encoding, caveats)
             split = wsj_split(document.name, protocol)
-            yield from read_pdtb3(document.annotation, document.name, text, split)
+            yield from read_pdtb3(document.annotation, document.name, text, split, caveats)
     else:
         reader = read_pdtb2_pipes if form == "pdtb2" else read_pdtb2_csv
         for file in files:

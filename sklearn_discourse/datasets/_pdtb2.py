@@ -37,7 +37,8 @@ def read_pdtb2_pipes(path: Path, encoding: str, protocol: str) -> Iterator[Relat
 
 def read_pdtb2_csv(path: Path, encoding: str, protocol: str) -> Iterator[Relation]:
     """Yield the relations of ``pdtb2.csv``, with their trees."""
-    rows = ((number, cells) for number, cells in read_csv(path, encoding) if any(cells))
+    records = read_csv(path, encoding, skipinitialspace=True)
+    rows = ((number, cells) for number, cells in records if any(map(str.strip, cells)))
     for number, cells in islice(rows, 1, None):
         relation = _relation(cells, _CSV, path, number, protocol)
         relation.parse = partial(_with_trees, relation.texts, [cells[i] for i in _CSV_TREES])

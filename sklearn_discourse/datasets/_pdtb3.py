@@ -1,6 +1,7 @@
 """PDTB-3 pipe files, whose spans point into a raw text."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -17,10 +18,14 @@ _SENSES = (8, 9, 11, 12)
 _FEWEST_FIELDS = 27
 
 _RANGE = re.compile(r"\s*(\d{1,12})\.\.(\d{1,12})\s*")
+_INSIDE_WORD = re.compile("(?<=[A-Za-z])[a-z]")
+_SHIFTED = "lines with a span that cuts a word, as when the raw text was edited after annotation"
 _REMARK = re.compile(r"[(（\[#].*")
 
 
-def read_pdtb3(path: Path, document: str, text: str, split: str | None) -> Iterator[Relation]:
+def read_pdtb3(
+    path: Path, document: str, text: str, split: str | None, caveats: Counter[str]
+) -> Iterator[Relation]:
     """Yield the relations of one pipe file, cutting their arguments from `text`."""
     split_words = word_splitter(text)
     for number, fields in pipe_lines(path, "utf-8-sig"):
@@ -47,6 +52,8 @@ def read_pdtb3(path: Path, document: str, text: str, split: str | None) -> Itera
             relation.fault = "rejection by the adjudicator"
         elif any(end > len(text) for _, end in first + second):
             relation.fault = "span past the end of the text"
+        elif any(_INSIDE_WORD.match(text, edge) for each in first + second for edge in each):
+            caveats[_SHIFTED] += 1
         yield relation
 
 

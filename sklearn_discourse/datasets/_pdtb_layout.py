@@ -14,7 +14,7 @@ _FIRST_LINES = {
     # A PDTB-3 line never has a bare number in its second field.
     "pdtb2": rf"{_TYPE}\|\d+\|",
     "pdtb3": rf"{_TYPE} *\|",
-    "csv": r'"?Relation"?,"?Section"?,',
+    "csv": r'"?Relation"?, *"?Section"?,',
     "blocks": rf"(?:_++\s+)?_++{_TYPE}_",
 }
 _FORMAT = re.compile(

@@ -1,5 +1,6 @@
 """The label sets that the field evaluates on, and how a written sense maps to each."""
 
+import unicodedata
 from functools import lru_cache
 
 
@@ -58,8 +59,9 @@ _LABELS["conll-en"] |= _CONLL_MERGERS
 
 
 def sense_key(sense: str) -> str:
-    """Spell a sense so that case and stray spaces make no difference."""
-    return ".".join(" ".join(level.split()) for level in sense.casefold().split("."))
+    """Spell a sense so that case, width, stray spaces and a final stop make no difference."""
+    levels = unicodedata.normalize("NFKC", sense).casefold().rstrip(". 。").split(".")
+    return ".".join(" ".join(level.split()) for level in levels)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,90 @@
+"""The published counts, on the real files."""
+
+from collections import Counter
+
+import conllu
+import pytest
+
+from sklearn_discourse.datasets import load_conll, load_corpus, load_disrpt, load_pdtb
+from sklearn_discourse.datasets._parses import read_conllu
+
+
+def n_read(corpus):
+    return len(corpus) + sum(corpus.dropped.values())
+
+
+def n_lines(files):
+    return sum(bool(line.strip()) for file in files for line in file.read_bytes().splitlines())
+
+
+@pytest.fixture(scope="module")
+def gum(corpora):
+    with pytest.warns(UserWarning, match="33 for sense outside the scheme"):
+        return load_corpus(corpora / "gum")
+
+
+def test_gum(gum, corpora):
+    assert Counter(gum.splits) == {"train": 3332, "dev": 547, "test": 567}
+    assert n_read(gum) == n_lines(corpora.glob("gum/rst/gdtb/pdtb/gold/00/*"))
+    for argument in gum.data.flat:
+        assert argument.text == " ".join(argument.tokens)
+        assert len(argument.trees) == 1
+        assert len(argument.dependencies) == len(argument.pos) == len(argument.tokens)
+
+
+@pytest.mark.parametrize("folder", ["2025", "2025/gum-v11"])
+def test_disrpt_agrees_with_gum(gum, corpora, folder):
+    def relations(corpus):
+        return Counter(
+            (group, sense, frozenset((a.tokens, a.pos, a.dependencies) for a in pair))
+            for group, sense, pair in zip(corpus.groups, corpus.target, corpus.data, strict=True)
+        )
+
+    disrpt = load_disrpt(corpora / "disrpt" / folder, scheme="pdtb3-14")
+    assert relations(disrpt) == relations(gum[[name in disrpt.groups for name in gum.groups]])
+
+
+@pytest.mark.parametrize(
+    ("folder", "kept", "read"),
+    [("2021", 212, 212), ("2023", 212, 212), ("2025", 35, 93), ("2025/gum-v11", 35, 93)],
+)
+def test_disrpt(corpora, folder, kept, read):
+    corpus = load_corpus(corpora / "disrpt" / folder)
+    assert (len(corpus), n_read(corpus)) == (kept, read)
+    assert all(argument.dependencies for argument in corpus.data.flat)
+
+
+def test_gcdt(corpora):
+    corpus = load_corpus(corpora / "gcdt")
+    assert Counter(corpus.splits) == {"train": 6454, "dev": 1006, "test": 953}
+    assert all(argument.dependencies for argument in corpus.data.flat)
+
+
+def test_cdtb(corpora):
+    folder = corpora / "conll16_zh_trial"
+    corpus = load_corpus(folder)
+    assert Counter(corpus.types) == {"Implicit": 24, "AltLex": 2}
+    assert n_read(corpus) == 33
+    assert [each for each in corpus.senses if each[1:]] == [("Conditional", "Temporal")]
+    assert all(each.trees and each.text == " ".join(each.tokens) for each in corpus.data.flat)
+    unlabelled = load_conll(folder / "relations-no-senses.json")
+    assert unlabelled.data.tolist() == load_conll(folder, types="Implicit").data.tolist()
+
+
+@pytest.mark.parametrize("folders", [["."], ["Ann16/tokens", "Raw16/tokens"]])
+def test_ted(corpora, folders):
+    with pytest.warns(UserWarning, match=r"Left out: 2 for empty argument \([^)]*\)\.$"):
+        corpus = load_pdtb(*(corpora / "ted_zh" / each for each in folders), scheme="top")
+    assert (len(corpus), len(set(corpus.groups))) == (1366, 16)
+    assert n_read(corpus) == n_lines(corpora.glob("ted_zh/Ann16/tokens/*"))
+
+
+def test_our_conllu_reader_agrees_with_the_conllu_package(corpora):
+    path = corpora / "disrpt/2023/eng.rst.gum_dev.conllu"
+    ours = [sentence.columns() for each in read_conllu(path).values() for sentence in each]
+    theirs = []
+    for sentence in conllu.parse(path.read_text(encoding="utf-8")):
+        words = [word for word in sentence if isinstance(word["id"], int)]
+        arcs = [(w["deprel"], w["head"] - 1 if w["head"] else None, w["id"] - 1) for w in words]
+        theirs.append(([word["form"] for word in words], [word["xpos"] for word in words], arcs))
+    assert ours == theirs

@@ -1,0 +1,242 @@
+import csv
+import io
+import json
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from sklearn_discourse.datasets import CorpusError, load_sample, load_table
+from sklearn_discourse.datasets._columns import Choice
+from sklearn_discourse.datasets._rows import open_table
+
+HEADER = ["arg1", "arg2", "sense"]
+ROWS = [['"Go," he said.', "We left; she stayed.", "Cause"], ["下雨了，", "比赛取消了。", "Other"]]
+
+
+def delimited(rows=(HEADER, *ROWS), **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows(rows)
+    return file.getvalue()
+
+
+def json_lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def contents(corpus):
+    return corpus.to_frame()[HEADER].to_numpy().tolist()
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write(**sheets):
+        book = Workbook()
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        delimited(),
+        delimited(lineterminator="\r"),
+        delimited(delimiter=";"),
+        delimited(delimiter="|"),
+        delimited(delimiter="\t"),
+        delimited(delimiter="\t", quoting=csv.QUOTE_ALL),
+        "".join("\t".join(row) + "\n" for row in (HEADER, *ROWS)),
+        "\ufeff" + delimited(),
+        "sep=;\n" + delimited(delimiter=";"),
+        '"Our" pairs, second batch\n\n' + delimited(),
+        delimited([HEADER, [], ROWS[0], ["", " ", ""], HEADER, ROWS[1]]),
+        delimited([["", *row, "", ""] for row in (HEADER, *ROWS)]),
+        delimited([row[::-1] for row in (HEADER, *ROWS)]),
+        delimited([HEADER, *([f" {cell}\n" for cell in row] for row in ROWS)], delimiter="\t"),
+        delimited([[" Arg 1", "ARG_2 ", "Label"], *ROWS]),
+        delimited([["sentence1", "sentence2", "gold_label"], *ROWS]),
+        delimited([["text_a", "text_b", "relation"], *ROWS]),
+        delimited([["论元１", "论元２", "关系"], *ROWS]),
+    ],
+)
+def test_ways_of_saving_one_table(save, text):
+    assert contents(load_table(save("pairs.csv", text))) == ROWS
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".xlsx"])
+def test_the_sample_comes_back_from_pandas(tmp_path, language, suffix):
+    sample, path = load_sample(language), tmp_path / f"sample{suffix}"
+    frame = sample.to_frame()
+    if suffix == ".xlsx":
+        frame.to_excel(path)
+    elif suffix == ".jsonl":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        frame.to_csv(path, sep="\t" if suffix == ".tsv" else ",")
+    again = load_table(path)
+    assert again.data.tolist() == sample.data.tolist()
+    assert again.to_frame().drop(columns="id").equals(frame.drop(columns="id"))
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("gb18030", 3), ("utf-16", 1)])
+def test_excel_s_other_encodings_are_named_and_not_guessed(save, encoding, line):
+    path = save("pairs.csv", delimited().encode(encoding))
+    with pytest.raises(CorpusError, match=rf"line {line}: this is not UTF-8.*gb18030.*utf-16"):
+        load_table(path)
+    assert contents(load_table(path, encoding=encoding)) == ROWS
+
+
+TEXT = st.text('ab ,;|"\n雨', min_size=1, max_size=8).filter(str.strip)
+
+
+@given(st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_whatever_a_csv_writer_saves_is_read_back(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(delimited([HEADER[:2], *rows], delimiter=separator).encode())
+    texts = [argument.text for argument in load_table(path).data.flat]
+    assert texts == [" ".join(cell.split()) for row in rows for cell in row]
+
+
+def test_a_quotation_across_the_rows_of_a_plain_tsv_joins_nothing(save):
+    text = 'arg1\targ2\n"Go.\tNow.\nPlease."\tWe went.\n'
+    assert [each.text for each in load_table(save("a.tsv", text)).data[:, 0]] == [
+        '"Go.',
+        'Please."',
+    ]
+    uneven = save("b.tsv", text + "The end\n")
+    with pytest.raises(CorpusError, match=r"line 2: .*quoted=False"):
+        load_table(uneven)
+    with pytest.warns(UserWarning, match="1 for empty argument"):
+        assert len(load_table(uneven, quoted=False)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("left,right\nOne, or two,b\n", {}, r"line 1: .*seem to be \['left', 'right'\]"),
+        ("arg1,arg2\na,b\n", {"sense": "gold"}, r"no column 'gold' .*\['arg1', 'arg2'\]"),
+        ("arg1,arg2,label,class\na,b,c,d\n", {}, "may hold the sense. Choose with sense="),
+        ("arg1,arg2,Arg1\na,b,c\n", {}, "may hold the arg1"),
+        ("s1,s2,text1,text2\na,b,c,d\n", {}, "may hold the arguments"),
+        ("arg1,arg2\na,b\n", {"arg1": "arg2"}, "both the column 'arg2'"),
+        ("arg1,arg2,sense,\nIt rained, hard,We left,Cause\n", {}, "line 2: .*4 cells for 3"),
+        ('arg1,arg2\na,b\n"Go" he said,b\n', {}, "line 3: .*quotation mark"),
+        ('arg1,arg2\n"a,b\nc,d\n', {}, "line 2: .*quotation mark"),
+        ("a,b\n", {"header": False, "arg2": 5}, r"columns are \['1', '2'\]"),
+        ("arg1,arg2\n", {}, "holds no relations"),
+        ("", {}, "no row with two cells"),
+    ],
+)
+def test_unclear_tables_are_refused(save, text, options, message):
+    with pytest.raises(CorpusError, match=message):
+        load_table(save("pairs.csv", text), **options)
+
+
+def test_columns_by_name(save):
+    path = save("a.csv", "label,talk,left,right,mine\nx,t1,a,b,Cause\n")
+    corpus = load_table(path, arg1="Left", arg2="right", sense="mine", group="talk")
+    assert (contents(corpus), corpus.groups[0]) == ([["a", "b", "Cause"]], "t1")
+
+
+def test_without_a_header(save):
+    path = save("a.csv", "My pairs\n" + delimited(ROWS))
+    assert contents(load_table(path, header=False)) == ROWS
+    swapped = load_table(path, header=False, arg1=2, arg2=1, sense=3)
+    assert contents(swapped) == [[second, first, sense] for first, second, sense in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [("arg1,arg2\na,b\n", {}), ("arg1,arg2,sense\na,b,\n", {}), (delimited(), {"sense": False})],
+)
+def test_without_labels(save, text, options):
+    assert load_table(save("a.csv", text), **options).target is None
+
+
+def test_an_unknown_label_column_is_not_passed_over_in_silence(save):
+    with pytest.warns(UserWarning, match=r"without labels .*\['verdict'\]"):
+        load_table(save("a.csv", "arg1,arg2,verdict\na,b,Cause\n"))
+
+
+def test_spellings_of_a_sense_and_several_senses(save):
+    senses = ["CAUSE", "Cause", " Cause\xa0", "Ｃａｕｓｅ.", "None; cause;Cause"]
+    corpus = load_table(save("a.csv", delimited([HEADER, *(["a", "b", each] for each in senses)])))
+    assert corpus.senses.tolist() == [("Cause",)] * 4 + [("None", "Cause")]
+
+
+def test_gaps_are_counted(save):
+    text = "arg1,arg2,sense,doc\na,b,X,d\na,b,X\na,b,N/A,d\na,b,,d\n#NAME?,b,X,d\nTotal: 5\n"
+    with pytest.warns(UserWarning, match=r"no sense \(first at a.csv, line 4.*own group: \d"):
+        corpus = load_table(save("a.csv", text))
+    assert corpus.dropped == {"no sense": 2, "empty argument": 2}
+    assert corpus.groups.tolist() == ["d", "a.csv:3"]
+
+
+def test_a_type_column_with_another_meaning_filters_nothing(save):
+    assert len(load_table(save("a.csv", "arg1,arg2,sense,type\na,b,X,news\n"))) == 1
+
+
+def test_json_values(save):
+    text = json_lines(
+        {"arg1": "No label", "arg2": "yet"},
+        {"arg1": ["New York", "won't"], "arg2": 1999, "label": 1},
+        {"arg1": "a", "arg2": "b", "label": [1.0, "B"]},
+        {"arg1": float("nan"), "arg2": None, "label": 1},
+    )
+    with pytest.warns(UserWarning, match="1 for no sense.*1 for empty argument"):
+        corpus = load_table(save("a.jsonl", text))
+    assert [each.tokens for each in corpus.data[0]] == [("New York", "won't"), ("1999",)]
+    assert corpus.senses.tolist() == [("1",), ("1", "B")]
+
+
+@pytest.mark.parametrize("line", ['{"arg1": {"a": 1}}', "[1]", "[" * 100_000])
+def test_json_that_is_no_row(save, line):
+    with pytest.raises(CorpusError, match="line 2: expected"):
+        load_table(save("a.jsonl", json_lines({"arg1": "a", "arg2": "b"}) + line))
+
+
+def test_the_sheet_with_pairs_is_found(workbook):
+    rows = [["Batch 2"], [], HEADER, [*ROWS[0], None, "check this"], [], ROWS[1]]
+    corpus = load_table(workbook(Notes=[["Read", "me"]], Pairs=rows))
+    assert (contents(corpus), corpus.ids.tolist()) == (ROWS, ["book.xlsx:4", "book.xlsx:6"])
+
+
+def test_several_sheets_need_a_choice(workbook):
+    path = workbook(train=[HEADER, ROWS[0]], test=[HEADER, ROWS[1]])
+    with pytest.raises(CorpusError, match=r"\['train', 'test'\] all hold pairs"):
+        load_table(path)
+    with pytest.raises(CorpusError, match="no sheet 'dev'"):
+        load_table(path, sheet="dev")
+    assert contents(load_table(path, sheet="test")) == ROWS[1:]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.xlsx", "not a whole xlsx"), ("a.xls", "or xlsx")]
+)
+def test_files_that_are_no_workbook(save, name, message):
+    with pytest.raises(CorpusError, match=message):
+        load_table(save(name, delimited()))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl"])
+def test_rows_stream_in_flat_memory_with_all_their_columns(save, suffix):
+    row = {"note": "n" * 500, "arg1": "a", "arg2": "b"}
+    separator = "," if suffix == ".csv" else "\t"
+    text = delimited([row, *[row.values()] * 4000], delimiter=separator)
+    path = save(f"big{suffix}", json_lines(*[row] * 4000) if suffix == ".jsonl" else text)
+    tracemalloc.start()
+    table = open_table(path, Choice())
+    n_whole = sum(cells == list(row.values()) for _, cells in table.rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (table.header, table.columns[:2], n_whole) == (list(row), (1, 2), 4000)
+    assert peak < path.stat().st_size / 5
