@@ -1,0 +1,87 @@
+"""The models and word vectors that the commands know by name."""
+
+import ast
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+import sklearn_discourse
+
+_ENCODERS = {"lstm": "LSTMClassifier", "tree-lstm": "TreeLSTMClassifier", "cnn": "CNNClassifier"}
+_RECIPES = {"skipgram": "SkipGram", "cbow": "CBOW"}
+_HUB_PREFIX = "hf:"
+_WORDS = {"true": True, "false": False, "none": None}
+
+MODEL_NAMES = ("feedforward", *_ENCODERS, "maxent")
+
+vectors_option = click.option(
+    "--vectors",
+    metavar="SOURCE",
+    help="A file of word vectors; hf:NAME for a Hugging Face model's embeddings; or skipgram "
+    "(the default) or cbow, to train them on the corpus.",
+)
+
+
+def make_model(name: str, *, vectors: Any = None, seed: int = 0, verbose: bool = False) -> Any:
+    """Return a new model with its default settings. MaxEnt has no use for the options."""
+    if name == "maxent":
+        return sklearn_discourse.MaxEntClassifier()
+    if name in _ENCODERS:
+        classifier = getattr(sklearn_discourse, _ENCODERS[name])
+        return classifier(vectors=vectors, random_state=seed, verbose=verbose)
+    if name != "feedforward":
+        raise ValueError(f"There is no model {name!r}. Choose from {', '.join(MODEL_NAMES)}.")
+
+    from sklearn.pipeline import Pipeline
+
+    net = sklearn_discourse.FeedforwardClassifier(random_state=seed, verbose=verbose)
+    return Pipeline([("pool", sklearn_discourse.ArgumentPooler(vectors)), ("net", net)])
+
+
+def make_vectors(source: str | None) -> Any:
+    """Turn the value of ``--vectors`` into what an estimator's `vectors` takes."""
+    if source is None:
+        return None
+    if source.startswith(_HUB_PREFIX):
+        return sklearn_discourse.WordVectors.from_pretrained(source.removeprefix(_HUB_PREFIX))
+    if recipe := _RECIPES.get(source.casefold().replace("-", "")):
+        return getattr(sklearn_discourse, recipe)()
+    return source
+
+
+def apply_settings(model: Any, settings: Iterable[str]) -> Any:
+    """Apply each ``name=value`` of ``--set``. A pipeline step's name may be left off."""
+    for setting in settings:
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not (name and equals):
+            raise ValueError(f"--set takes name=value, as in max_epochs=10; got {setting!r}.")
+        model.set_params(**{_full_name(model, name): _parse_value(value)})
+    return model
+
+
+def _full_name(model: Any, name: str) -> str:
+    known = {}
+    for step, estimator in getattr(model, "steps", [("", model)]):
+        for own in estimator.get_params(deep=False):
+            known[own] = f"{step}__" if step else ""
+        name = name.removeprefix(f"{step}__")
+    head = name.partition("__")[0]
+    if head not in known:
+        close = difflib.get_close_matches(head, known, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"It has {', '.join(sorted(known))}."
+        raise ValueError(f"This model has no parameter {head!r}. {advice}")
+    return known[head] + name
+
+
+def _parse_value(text: str) -> Any:
+    """Read a Python literal, or else bare words, which commas make a tuple."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        pass
+    if "," in text:
+        parts = text.strip("()[]").split(",")
+        return tuple(_parse_value(part.strip()) for part in parts if part.strip())
+    return _WORDS.get(text.casefold(), text)
