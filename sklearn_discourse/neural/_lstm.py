@@ -1,0 +1,229 @@
+"""The sequential LSTM."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sklearn_discourse.neural._base import NEURAL_PARAMETERS
+from sklearn_discourse.neural._ragged import as_tensor, first_rows, pool, ranges
+from sklearn_discourse.neural._structured import (
+    ENCODER_PARAMETERS,
+    STRUCTURED_ATTRIBUTES,
+    VECTORS_PARAMETER,
+    BatchMaker,
+    StructuredClassifier,
+)
+from sklearn_discourse.text import Pair
+from sklearn_discourse.utils.checks import check_choice, check_count
+from sklearn_discourse.words import EmbeddedPairs
+
+# One more call of the LSTM takes about as long as this many tokens of padding.
+_TOKENS_FOR_A_CALL = 256
+
+
+class Sequences(NamedTuple):
+    """Some arguments end to end, and the way to lay them out in padded blocks and back.
+
+    On a CPU, torch has a fused kernel for padded blocks but not for packed sequences. The padding
+    follows an argument's last token, so no state that is kept has seen it.
+    """
+
+    vectors: Tensor  # (n_tokens, size)
+    lengths: np.ndarray
+    blocks: list[Tensor]  # Each is (n_steps, n_arguments): the token at each place.
+    places: Tensor  # (n_tokens,): each token's place in the blocks, flattened and joined.
+
+
+def make_sequences(
+    tokens: EmbeddedPairs, max_length: int | None, arguments: np.ndarray, device: torch.device
+) -> Sequences:
+    """Gather the arguments' vectors, and plan their blocks."""
+    lengths = tokens.lengths[arguments].clip(max=max_length)
+    vectors = tokens.gather(ranges(tokens.offsets[arguments], lengths))
+    starts = first_rows(lengths)
+    places = np.empty(len(vectors), dtype=np.int64)
+    blocks, n_places = [], 0
+    for group in group_by_length(lengths):
+        steps = np.arange(lengths[group].max())[:, None]
+        block = starts[group] + np.minimum(steps, lengths[group] - 1)
+        is_token = steps < lengths[group]
+        places[block[is_token]] = n_places + np.flatnonzero(is_token)
+        n_places += block.size
+        blocks.append(as_tensor(block, device))
+    return Sequences(as_tensor(vectors, device), lengths, blocks, as_tensor(places, device))
+
+
+def group_by_length(lengths: np.ndarray) -> list[np.ndarray]:
+    """Group the sequences that are not empty, parting them wherever that saves enough padding."""
+    order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+    groups, pending = [], [order] if len(order) else []
+    while pending:
+        group = pending.pop()
+        savings = (lengths[group[-1]] - lengths[group]) * np.arange(1, len(group) + 1)
+        if savings.max() > _TOKENS_FOR_A_CALL:
+            pending += np.split(group, [savings.argmax() + 1])
+        else:
+            groups.append(group)
+    return groups
+
+
+class LSTMEncoder(nn.Module):
+    """Layers of LSTMs in one or both directions, and the pooling of the top layer's states."""
+
+    def __init__(
+        self, n_inputs: int, size: int, pooling: str, *, bidirectional: bool, num_layers: int
+    ) -> None:
+        super().__init__()
+        n_directions = 2 if bidirectional else 1
+        self.pooling = pooling
+        self.n_outputs = n_directions * size
+        # torch's own backward direction would read the padding first.
+        self.layers = nn.ModuleList(
+            nn.ModuleList(nn.LSTM(width, size) for _ in range(n_directions))
+            for width in [n_inputs] + [self.n_outputs] * (num_layers - 1)
+        )
+
+    def forward(self, batch: Sequences) -> Tensor:
+        inputs = batch.vectors
+        if not batch.blocks:
+            return inputs.new_zeros(len(batch.lengths), self.n_outputs)
+        for layer in self.layers:
+            forward, *backward = layer.children()
+            states = inputs = _read(forward, below := inputs, batch)
+            if backward:
+                mirror = as_tensor(_mirror(batch.lengths), below.device)
+                reversed_states = _read(backward[0], below.index_select(0, mirror), batch)
+                inputs = torch.cat([states, reversed_states.index_select(0, mirror)], dim=1)
+                # Pooling takes each direction in its own order, so "last" is where each one ends.
+                states = torch.cat([states, reversed_states], dim=1)
+        return pool(states, batch.lengths, self.pooling)
+
+
+def _read(lstm: nn.Module, inputs: Tensor, batch: Sequences) -> Tensor:
+    """Return the LSTM's state after each token."""
+    blocks = (nn.functional.embedding(block, inputs) for block in batch.blocks)
+    states = torch.cat([lstm(block)[0].flatten(0, 1) for block in blocks])
+    return states.index_select(0, batch.places)
+
+
+def _mirror(lengths: np.ndarray) -> np.ndarray:
+    """Return the order of the tokens that reverses each sequence where it lies."""
+    return np.repeat(2 * first_rows(lengths) + lengths - 1, lengths) - np.arange(lengths.sum())
+
+
+class LSTMClassifier(StructuredClassifier):
+    __doc__ = f"""Read each argument with an LSTM, pool its states, and classify the two vectors.
+
+    `X` is pairs of strings, token lists or `Argument`. An empty argument is encoded as zeros.
+
+    Parameters
+    ----------
+    {VECTORS_PARAMETER}
+    pooling : {{"sum", "mean", "max", "last"}}
+        How the states become one vector. "last" takes the state in which each direction ends.
+    encoder_size : int, optional
+        The size of the state in each direction; by default, that of the word vectors.
+    bidirectional : bool
+        Read each argument backwards as well, with other weights.
+    num_layers : int
+        The number of stacked LSTMs. The top one's states are pooled.
+    max_length : int, optional
+        Read only this many tokens from the start of each argument; by default, all.
+    {ENCODER_PARAMETERS}
+    {NEURAL_PARAMETERS}
+
+    Attributes
+    ----------
+    {STRUCTURED_ATTRIBUTES}
+
+    References
+    ----------
+    Rutherford, Demberg and Xue (2017). A systematic study of neural discourse models for implicit
+    discourse relation. EACL.
+
+    Examples
+    --------
+    >>> from sklearn_discourse import LSTMClassifier, WordVectors
+    >>> vectors = WordVectors(["rain", "sun", "today"], [[1, 0], [0, 1], [1, 1]])
+    >>> X = [("rain sun", "today"), ("sun rain", "today")] * 50
+    >>> y = ["clearing", "clouding"] * 50
+    >>> lstm = LSTMClassifier(vectors, encoder_size=16, learning_rate=0.05, random_state=0)
+    >>> lstm.fit(X, y).predict(X[:2]).tolist()
+    ['clearing', 'clouding']
+    """
+
+    def __init__(
+        self,
+        vectors: Any = None,
+        pooling: str = "sum",
+        *,
+        encoder_size: int | None = None,
+        bidirectional: bool = False,
+        num_layers: int = 1,
+        max_length: int | None = None,
+        share_encoder: bool = True,
+        retry_lowercase: bool = True,
+        hidden_layer_sizes: Sequence[int] = (300,),
+        optimizer: str = "adagrad",
+        learning_rate: float = 0.01,
+        batch_size: int = 32,
+        max_epochs: int = 30,
+        early_stopping: bool = True,
+        validation_fraction: float = 0.1,
+        patience: int = 3,
+        loss: str = "cross_entropy",
+        alpha: float = 0.0,
+        dropout: float = 0.0,
+        class_weight: Any = None,
+        device: str = "cpu",
+        n_threads: int | None = 1,
+        random_state: Any = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.vectors = vectors
+        self.pooling = pooling
+        self.encoder_size = encoder_size
+        self.bidirectional = bidirectional
+        self.num_layers = num_layers
+        self.max_length = max_length
+        self.share_encoder = share_encoder
+        self.retry_lowercase = retry_lowercase
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.loss = loss
+        self.alpha = alpha
+        self.dropout = dropout
+        self.class_weight = class_weight
+        self.device = device
+        self.n_threads = n_threads
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _make_batch_maker(self, pairs: Sequence[Pair], tokens: EmbeddedPairs) -> BatchMaker:
+        return partial(make_sequences, tokens, self.max_length)
+
+    def _make_encoder(self, n_inputs: int, size: int) -> LSTMEncoder:
+        return LSTMEncoder(
+            n_inputs,
+            size,
+            self.pooling,
+            bidirectional=self.bidirectional,
+            num_layers=self.num_layers,
+        )
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_choice(self.bidirectional, "bidirectional", (True, False))
+        check_count(self.num_layers, "num_layers")
+        if self.max_length is not None:
+            check_count(self.max_length, "max_length")
