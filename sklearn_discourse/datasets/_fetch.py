@@ -88,7 +88,6 @@ def fetch_gum(
 
 
 def _download(store: Any, files: list[str], *, progress: bool) -> None:
-    from requests import RequestException
     from tqdm.auto import tqdm
 
     paths = [store.abspath / file for file in files]
@@ -105,10 +104,12 @@ def _download(store: Any, files: list[str], *, progress: bool) -> None:
         try:
             for _ in tqdm(fetched, "Fetching GUM", len(files), unit="file", disable=silent):
                 pass
-        except RequestException as error:
-            raise ConnectionError(f"Cannot reach GUM at {store.base_url}. {advice}") from error
+        except OSError as error:
+            raise OSError(
+                f"Cannot download GUM from {store.base_url} ({error}). {advice}"
+            ) from None
         except ValueError as error:
-            raise OSError(f"A file of GUM is not as pinned. {error} {advice}") from error
+            raise OSError(f"A file of GUM is not as pinned. {error} {advice}") from None
         finally:
             pool.shutdown(cancel_futures=True)
 

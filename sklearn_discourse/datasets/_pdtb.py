@@ -17,7 +17,7 @@ from sklearn_discourse.utils.files import PathLike
 _CONVERSIONS = {
     "blocks": "this is a native PDTB-2 file, in blocks. Convert the corpus to pipe files with the "
     "PDTB group's convert.pl, or use pdtb2.csv.",
-    "cdtb": "this looks like native CDTB 0.5, whose layout is not published. Use the CoNLL-2016 "
+    "cdtb": "this looks like native CDTB 0.5, which cannot be read here. Use the CoNLL-2016 "
     "JSON release with load_conll, or the DISRPT release with load_disrpt.",
 }
 

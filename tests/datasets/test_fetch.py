@@ -103,7 +103,7 @@ def test_offline_it_points_to_load_gum():
     # A port of our own that is bound but not listening refuses every connection.
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(ConnectionError, match=r"Cannot reach GUM.*load_gum\(folder\)"):
+        with pytest.raises(OSError, match=r"Cannot download GUM.*load_gum\(folder\)"):
             fetch_gum(url=f"http://127.0.0.1:{unused.getsockname()[1]}")
 
 
