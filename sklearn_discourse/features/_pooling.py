@@ -15,7 +15,7 @@ from sklearn_discourse.words import EmbeddedPairs, VectorsMixin
 
 _INTERACTIONS = {"product": np.multiply, "difference": np.subtract}
 # Floats in one chunk of work: few enough to stay in the processor's cache.
-_CHUNK = 2**19
+_CHUNK = 2**18
 
 
 class ArgumentPooler(PairsMixin, VectorsMixin, TransformerMixin, BaseEstimator):

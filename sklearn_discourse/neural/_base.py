@@ -132,7 +132,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
         -------
         self
         """
-        vars(self).pop("weights_", None)  # A fit that fails must not leave an old one usable.
+        self.__dict__.pop("weights_", None)  # A fit that fails must not leave an old one usable.
         self._check_params()
         device = resolve_device(self.device)
         if (X_val is None) != (y_val is None):

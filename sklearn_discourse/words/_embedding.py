@@ -78,15 +78,23 @@ class EmbeddedPairs:
             for number in np.flatnonzero(np.diff(self.weights.indptr) == 0):
                 distinct[number] = distinct[number].lower()
             self.weights = vectors._select(distinct)
+        self._n_pieces = np.diff(self.weights.indptr)
+        self._has_pieces = self._n_pieces.max(initial=0) > 1
+        self._rows = np.append(self.weights.indices, 0)[self.weights.indptr[:-1]]
         self._warn_if_mostly_unknown(distinct)
 
     def gather(self, positions: np.ndarray) -> np.ndarray:
         """Return the vectors of the tokens at `positions`, along one more axis."""
-        vectors = self.weights[self.words[positions.ravel()]] @ self.table
+        words = self.words[positions.ravel()]
+        if self._has_pieces:
+            vectors = self.weights[words] @ self.table
+        else:
+            vectors = self.table.take(self._rows[words], axis=0)
+            vectors[self._n_pieces[words] == 0] = 0
         return vectors.reshape(*positions.shape, self.table.shape[1])
 
     def _warn_if_mostly_unknown(self, distinct: list[str]) -> None:
-        is_unknown = np.diff(self.weights.indptr) == 0
+        is_unknown = self._n_pieces == 0
         n_unknown, n_tokens = np.count_nonzero(is_unknown[self.words]), len(self.words)
         if n_tokens >= _FEWEST_TOKENS_TO_JUDGE and n_unknown >= _ALARMING_UNKNOWN_SHARE * n_tokens:
             examples = ", ".join(repr(distinct[i]) for i in np.flatnonzero(is_unknown)[:3])

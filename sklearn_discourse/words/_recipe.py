@@ -3,10 +3,13 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import joblib
+from filelock import FileLock
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_memory
@@ -51,11 +54,13 @@ class Recipe(BaseEstimator, ABC, Generic[Table]):
             settings["random_state"] = check_random_state(seed).randint(2**31 - 1)
         key = joblib.hash([__version__, type(self).__name__, settings, text.fingerprint()])
 
-        memory = os.fspath(self.memory) if isinstance(self.memory, os.PathLike) else self.memory
+        is_path = isinstance(self.memory, str | os.PathLike)
+        memory = check_memory(os.path.expanduser(self.memory) if is_path else self.memory)  # noqa: PTH111
         table = trained_tables.get(key)
         # Going through memory even after a hit in this process leaves the table there for others.
-        train = check_memory(memory).cache(_train, ignore=["recipe", "text", "table"])
-        stored = train(key, type(self)(**settings), text, table)
+        train = memory.cache(_train, ignore=["recipe", "text", "table"])
+        with _one_at_a_time(memory, key):
+            stored = train(key, type(self)(**settings), text, table)
         if table is None:
             table = stored
             trained_tables.put(key, table, self._count_bytes(table))
@@ -76,6 +81,12 @@ class Recipe(BaseEstimator, ABC, Generic[Table]):
     @abstractmethod
     def _count_bytes(self, table: Table) -> int:
         """Say roughly how much memory a result takes."""
+
+
+def _one_at_a_time(memory: Any, key: str) -> AbstractContextManager[Any]:
+    """Make workers that want the same table wait for the first, instead of all training it."""
+    folder = getattr(memory, "location", None)
+    return nullcontext() if folder is None else FileLock(Path(folder, f"{key}.lock"))
 
 
 def _train(key: str, recipe: Recipe[Table], text: RawText, table: Table | None) -> Table:

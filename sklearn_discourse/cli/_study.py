@@ -1,0 +1,184 @@
+"""The ``study`` command."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sklearn_discourse.cli._models import MODEL_NAMES, make_model, make_vectors
+from sklearn_discourse.cli._options import (
+    CORPUS_HELP,
+    Reading,
+    corpus_argument,
+    corpus_options,
+    held_out_options,
+    json_option,
+    quiet_option,
+    read_corpus,
+    read_held_out,
+)
+from sklearn_discourse.utils.extras import import_extra
+
+_DEFAULT_MODELS = ("feedforward", "maxent")
+
+
+@click.command(epilog=CORPUS_HELP)
+@corpus_argument
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    type=click.Choice(["2", "3", "4", "5", "depth", "hinge"], case_sensitive=False),
+    help="One of the paper's tables or side experiments. May be repeated.",
+)
+@click.option(
+    "--model",
+    "names",
+    multiple=True,
+    type=click.Choice(MODEL_NAMES, case_sensitive=False),
+    help="A model with its defaults. May be repeated. With no --table: feedforward and maxent.",
+)
+@click.option("--quick", is_flag=True, help="A preview of the tables: small, and with no tuning.")
+@click.option(
+    "--vectors",
+    metavar="[SIZE=]SOURCE",
+    multiple=True,
+    help="A file of vectors, or hf:NAME. With SIZE it stands in for that size in the tables; "
+    "without, it is for --model.",
+)
+@click.option("--clusters", metavar="N=FILE", multiple=True, help="Brown clusters for the tables.")
+@click.option(
+    "--text", metavar="PATH", help="Unlabelled text for the tables' vectors and clusters."
+)
+@click.option(
+    "--add",
+    "outside",
+    metavar="NAME=FILE",
+    multiple=True,
+    help="Another system's output: one sense a line, or the shared task's output.json.",
+)
+@click.option("--cv", type=click.IntRange(2), default=7, help="Folds, where there is no test set.")
+@held_out_options("dev", "to stop and to choose on")
+@held_out_options("test", "to test on, in place of cross-validation")
+@click.option("--scoring", metavar="NAME", help="A scikit-learn scorer to add, such as f1_macro.")
+@click.option("--seeds", type=click.IntRange(1), default=1, help="Fits of each model.")
+@click.option("--jobs", "-j", type=int, help="Fits at once; -1 for all cores.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for the report, the predictions, and the fits that let a study resume.",
+)
+@corpus_options
+@json_option
+@quiet_option
+def study(
+    paths: Sequence[str], reading: Reading, out: Path | None, as_json: bool, **options: Any
+) -> None:
+    """Compare models, or repeat the paper's tables, on one corpus."""
+    from sklearn_discourse.study import compare
+    from sklearn_discourse.study._report import summarise
+
+    start = time.perf_counter()
+    outside = _by_key(options["outside"], "--add", "NAME=FILE")
+    for file in outside.values():
+        click.Path(exists=True, dir_okay=False).convert(file, None, None)
+    models = _choose_models(**options)
+    corpus = read_corpus(paths, reading)
+    dev, test = (
+        read_held_out(options[name], options[f"{name}_split"], paths, reading)
+        for name in ("dev", "test")
+    )
+    with _cluster(options["scheduler"]):
+        result = compare(
+            models,
+            corpus,
+            dev=dev,
+            test=test,
+            n_jobs=options["jobs"],
+            out=out,
+            verbose=not options["quiet"],
+            **{name: options[name] for name in ("cv", "scoring", "seeds")},
+        )
+    for name, file in outside.items():
+        result = result.add(name, file)
+
+    if as_json:
+        click.echo(result.table.reset_index().to_json(orient="records", force_ascii=False))
+    else:
+        _print_table(summarise(result.table))
+    if out is not None:
+        result.save(out)
+        result.to_csv(out / "table.csv", what="table")
+        result.to_csv(out / "predictions.csv")
+        result.to_html(out / "report.html")
+    if not options["quiet"]:
+        written = "" if out is None else f" See {out / 'report.html'}."
+        click.echo(
+            f"{corpus.note} Done in {time.perf_counter() - start:.0f} s.{written}".strip(), err=True
+        )
+    if result.table["status"].str.startswith("failed").any():
+        raise SystemExit(1)
+
+
+def _choose_models(
+    tables: Sequence[str], names: Sequence[str], vectors: Sequence[str], **options: Any
+) -> dict[str, Any]:
+    from sklearn_discourse.study import paper_grid
+
+    sized = [source for source in vectors if source.partition("=")[0].isdecimal()]
+    plain = [source for source in vectors if source not in sized]
+    if not tables and (sized or options["quick"] or options["clusters"] or options["text"]):
+        raise ValueError("--quick, --clusters, --text and --vectors SIZE=... need a --table.")
+    names = names or (() if tables else _DEFAULT_MODELS)
+    if len(plain) > bool(names):
+        raise ValueError("--vectors needs a size here, as in --vectors 300=GoogleNews.bin.")
+
+    shared = make_vectors(plain[0] if plain else None)
+    models = {name: make_model(name, vectors=shared) for name in names}
+    by_size = _by_key(sized, "--vectors", "SIZE=SOURCE")
+    grid = {
+        "vectors": {size: make_vectors(source) for size, source in by_size.items()},
+        "clusters": _by_key(options["clusters"], "--clusters", "N=FILE"),
+        "corpus": options["text"],
+        "quick": options["quick"],
+    }
+    for table in tables:
+        for name, model in paper_grid(table, **grid).items():
+            # Side experiments repeat cells of Table 3, but other equal names are other models.
+            is_clash = name in models and "T=" not in name
+            models[f"{name} (table {table})" if is_clash else name] = model
+    return models
+
+
+def _by_key(values: Sequence[str], option: str, form: str) -> dict[Any, str]:
+    result: dict[Any, str] = {}
+    for value in values:
+        key, _, source = value.partition("=")
+        is_name = form.startswith("NAME")
+        if not (key and source and (is_name or key.isdecimal())):
+            raise ValueError(f"{option} takes {form}; got {value!r}.")
+        result[key if is_name else int(key)] = source
+    return result
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    import joblib
+
+    with import_extra("distributed", extra="dask").Client(address), joblib.parallel_config("dask"):
+        yield
+
+
+def _print_table(frame: Any) -> None:
+    lines = [list(frame.columns), *frame.itertuples(index=False)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,0 +1,205 @@
+"""Compare named models on the same folds."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, effective_n_jobs
+from sklearn.dummy import DummyClassifier
+from tqdm.auto import tqdm
+
+from sklearn_discourse.datasets import Corpus
+from sklearn_discourse.metrics import sense_accuracy
+from sklearn_discourse.study._comparison import Comparison
+from sklearn_discourse.study._configurations import BestOnDev, Configuration
+from sklearn_discourse.study._fitting import Fit
+from sklearn_discourse.study._folds import Fold, make_folds
+from sklearn_discourse.study._records import Rows, Run, System
+from sklearn_discourse.study._runner import Runner
+from sklearn_discourse.study._scoring import make_scorer, score
+from sklearn_discourse.study._shipping import Shipment
+from sklearn_discourse.study._store import StudyFolder
+from sklearn_discourse.utils.checks import check_count
+from sklearn_discourse.utils.files import PathLike
+
+_MOST_WARNINGS_SHOWN = 5
+
+
+def compare(
+    models: Mapping[str, Any],
+    corpus: Corpus,
+    *,
+    cv: Any = 7,
+    dev: Corpus | None = None,
+    test: Corpus | Mapping[str, Corpus] | None = None,
+    scoring: Any = None,
+    seeds: int = 1,
+    n_jobs: int | None = None,
+    out: PathLike | None = None,
+    verbose: bool = False,
+) -> Comparison:
+    """Fit named models on the same folds, beside the majority baseline, and keep all predictions.
+
+    A model that fails is reported in the table and in one warning, and the others go on.
+
+    Parameters
+    ----------
+    models : dict
+        Names and classifiers of pairs: pipelines and searches too, or what `paper_grid` gives.
+    corpus : Corpus
+        The rows to cross-validate on or, with `test`, to train on.
+    cv : int, splitter or iterable of splits, default=7
+        A number splits by document; where documents are too few it stratifies, with a warning.
+        A splitter is given the documents as ``groups``. Not used with `test`.
+    dev : Corpus, optional
+        Networks stop on it and searches choose on it; nothing is trained on it. Without it,
+        each model does those things within the training rows.
+    test : Corpus or dict of Corpus, optional
+        Fixed test sets, in place of cross-validation.
+    scoring : str or callable, optional
+        A scikit-learn scorer of labels or probabilities. It adds the column ``score``, orders the
+        table, and is what the configurations of `paper_grid` are chosen by.
+    seeds : int, default=1
+        How many times to fit each model. Only the classifier's ``random_state`` changes,
+        counting up from its own, or from 0.
+    n_jobs : int, optional
+        Fits to run at once, through joblib. Inside ``joblib.parallel_config("dask")`` they run
+        on the Dask cluster.
+    out : str or path-like, optional
+        A folder in which each fit is stored as it ends. The same call then runs only the fits
+        that are missing, or whose data, parameters or files have changed.
+    verbose : bool, default=False
+        Show a progress bar, on standard error.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> from sklearn_discourse import MaxEntClassifier
+    >>> from sklearn_discourse.datasets import load_sample
+    >>> from sklearn_discourse.study import compare
+    >>> result = compare({"maxent": MaxEntClassifier()}, load_sample(), cv=4)
+    >>> sorted(result.table.index)
+    ['majority', 'maxent']
+    >>> len(result.predictions)
+    560
+    """
+    _check_models(models)
+    check_count(seeds, "seeds")
+    scorer = make_scorer(scoring)
+    everything, folds, sets = make_folds(corpus, cv, dev, test)
+    folder = None if out is None else StudyFolder(out, create=True)
+    models = {"majority": DummyClassifier()} | dict(models)
+    lacking = {name: _lacking(model, corpus) for name, model in models.items()}
+    runnable = {name: model for name, model in models.items() if not lacking[name]}
+
+    runner = Runner(everything, folds, scorer, folder)
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(TemporaryDirectory())) if folder is None else folder.path
+        shipment = Shipment(everything, _estimators(runnable), cache=home / "cache")
+        parcel = stack.enter_context(shipment.sent(in_parallel=effective_n_jobs(n_jobs) > 1))
+        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        progress = stack.enter_context(tqdm(total=0, unit="fit", disable=not verbose))
+        fits = runner.run(
+            runnable, seeds, shipment, parcel, stack.enter_context(parallel), progress
+        )
+
+    systems = {}
+    for name, model in models.items():
+        system = systems[name] = System(facets=dict(getattr(model, "facets", {})))
+        errors = [fit.error for run in fits.get(name, ()) for fit, _ in run if fit.error]
+        if lacking[name]:
+            system.status = f"not run: the corpus has no {' or '.join(lacking[name])}"
+        elif errors:
+            system.status = f"failed: {errors[0]}"
+        else:
+            system.runs = [_join_folds(run, everything, sets, scorer) for run in fits[name]]
+    _warn_once(systems, fits)
+
+    comparison = Comparison(Rows.of_folds(everything, folds, sets), systems)
+    if folder is not None:
+        comparison.save(folder.path)
+    return comparison
+
+
+def _check_models(models: Any) -> None:
+    if not isinstance(models, Mapping):
+        raise TypeError(f"models must be a dict such as {{'name': model}}; got {models!r:.80}.")
+    for name, model in models.items():
+        is_estimator = hasattr(model, "get_params") and hasattr(model, "fit")
+        is_model = is_estimator or isinstance(model, Configuration | BestOnDev)
+        if not isinstance(name, str) or not is_model or isinstance(model, type):
+            raise TypeError(f"models must map names to estimators; got {name!r}: {model!r:.80}.")
+
+
+def _estimators(models: Mapping[str, Any]) -> Iterator[Any]:
+    for model in models.values():
+        if isinstance(model, BestOnDev):
+            yield from _estimators(model.members)
+        elif isinstance(model, Configuration):
+            yield from (build(**model.defaults) for build in (model.build, model.probe) if build)
+        else:
+            yield model
+
+
+def _lacking(model: Any, corpus: Corpus) -> list[str]:
+    needs = model.needs if isinstance(model, Configuration | BestOnDev) else ()
+    return [need for need in needs if not any(getattr(a, need) for a in corpus.data.flat)]
+
+
+def _join_folds(fits: list[tuple[Fit, Fold]], corpus: Corpus, sets: list[str], scorer: Any) -> Run:
+    """Put one seed's predictions for the test rows of all folds end to end."""
+    run = Run()
+    dev_accuracies, scores = [], defaultdict(list)
+    for fit, fold in fits:
+        names = np.array(sets[len(run.predicted) :][: len(fold.test)])
+        if scorer is not None:
+            for name in np.unique(names).tolist():
+                rows = np.flatnonzero(names == name)
+                scores[name].append(score(scorer, fit, fit.n_dev + rows, corpus[fold.test[rows]]))
+        if fit.n_dev:
+            dev_accuracies.append(
+                sense_accuracy(corpus.senses[fold.dev], fit.predicted[: fit.n_dev])
+            )
+        run.predicted += fit.predicted[fit.n_dev :]
+        run.confidence += _confidence(fit)[fit.n_dev :]
+        run.seconds.append(fit.seconds)
+        run.histories.append(fit.history)
+        run.chosen.append(fit.chosen)
+    run.dev_accuracy = float(np.mean(dev_accuracies)) if dev_accuracies else None
+    run.scores = {name: float(np.mean(values)) for name, values in scores.items()}
+    return run
+
+
+def _confidence(fit: Fit) -> list[float | None]:
+    if fit.probabilities is None:
+        return [None] * len(fit.predicted)
+    is_predicted = np.array(fit.predicted)[:, None] == np.array(fit.classes)
+    return (fit.probabilities * is_predicted).sum(axis=1, dtype=float).round(6).tolist()
+
+
+def _warn_once(systems: dict[str, System], fits: dict[str, list[list[tuple[Fit, Fold]]]]) -> None:
+    """Give one warning for the failures, and one for whatever the fits warned of."""
+    failed = [f"{name} {s.status}" for name, s in systems.items() if s.status.startswith("failed")]
+    raised = {
+        message: f"{name}: {message}"
+        for name, runs in reversed(fits.items())
+        for run in runs
+        for fit, _ in run
+        for message in fit.warnings
+    }
+    for title, lines in {
+        "model(s) failed": failed,
+        "warning(s) from fits": raised.values(),
+    }.items():
+        if lines:
+            shown = "\n".join(list(lines)[:_MOST_WARNINGS_SHOWN])
+            more = "\n..." if len(lines) > _MOST_WARNINGS_SHOWN else ""
+            warnings.warn(f"{len(lines)} {title}:\n{shown}{more}", stacklevel=3)

@@ -1,0 +1,54 @@
+"""Models whose settings a study chooses on dev data, sharing that work between them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Configuration:
+    """A family of estimators, of which `compare` picks one for each fold.
+
+    Attributes
+    ----------
+    build : callable
+        Makes the estimator from the settings, given as keywords.
+    choices : mapping
+        The values to try for each setting. The settings are chosen one after another, and the
+        first value of each stands until its turn comes.
+    probe : callable, optional
+        Makes the estimator on which the choice is made, if that is not `build`. Configurations
+        with the same probe share its fits.
+    needs : sequence of str
+        The attributes of `Argument` without which it cannot run.
+    facets : mapping
+        Its place in the paper's tables, for the plots.
+    """
+
+    build: Callable[..., Any]
+    choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    probe: Callable[..., Any] | None = None
+    needs: Sequence[str] = ()
+    facets: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The settings before any choice."""
+        return {name: values[0] for name, values in self.choices.items()}
+
+    @property
+    def estimator(self) -> Any:
+        """A new estimator with the settings before any choice."""
+        return self.build(**self.defaults)
+
+
+@dataclass(frozen=True, eq=False)
+class BestOnDev:
+    """In each fold, whichever of the named configurations scores best on dev."""
+
+    members: Mapping[str, Configuration]
+
+    @property
+    def needs(self) -> list[str]:
+        """What any member needs."""
+        return sorted({need for member in self.members.values() for need in member.needs})

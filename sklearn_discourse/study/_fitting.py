@@ -1,0 +1,120 @@
+"""One fit: seed the classifier, train it with or without a dev set, and predict."""
+
+import time
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import sklearn
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from sklearn_discourse.datasets import Corpus
+from sklearn_discourse.study._folds import Fold, wants_groups
+
+
+@dataclass(eq=False)
+class Fit:
+    """What is kept of a fit. Its rows are the fold's dev rows, then its test rows."""
+
+    n_dev: int = 0
+    classes: list[str] = field(default_factory=list)
+    predicted: list[str] = field(default_factory=list)
+    probabilities: np.ndarray | None = None
+    seconds: float = 0.0
+    history: list[dict[str, float]] = field(default_factory=list)
+    chosen: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+def run_fit(estimator: Any, corpus: Corpus, fold: Fold) -> Fit:
+    """Fit and predict. A model's failure is a result like any other."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            start = time.perf_counter()
+            dev = (corpus.data[fold.dev], corpus.target[fold.dev]) if len(fold.dev) else None
+            train = corpus[fold.train]
+            chosen: dict[str, Any] = {}
+            with sklearn.config_context(enable_metadata_routing=False):
+                model = _fit(clone(estimator), train.data, train.target, train.groups, dev, chosen)
+            fit = Fit(len(fold.dev), seconds=time.perf_counter() - start)
+            pairs = corpus.data[np.concatenate([fold.dev, fold.test])]
+            fit.predicted = list(map(str, model.predict(pairs)))
+            if hasattr(model, "predict_proba"):
+                fit.probabilities = np.asarray(model.predict_proba(pairs), dtype=np.float32)
+                fit.classes = list(map(str, model.classes_))
+            fit.history = list(getattr(final_step(model), "history_", ()))
+            fit.chosen = {name: repr(value) for name, value in chosen.items()}
+        except Exception as error:
+            return Fit(error=f"{type(error).__name__}: {error}")
+    fit.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
+    return fit
+
+
+def final_step(estimator: Any) -> Any:
+    """Return the classifier inside any pipelines and searches."""
+    while isinstance(estimator, Pipeline) or _is_search(estimator):
+        if isinstance(estimator, Pipeline):
+            estimator = estimator[-1]
+        else:
+            estimator = getattr(estimator, "best_estimator_", estimator.estimator)
+    return estimator
+
+
+def with_seed(estimator: Any, seed: int) -> Any:
+    """Return a clone whose classifier has `seed` added to its own seed, or to 0."""
+    estimator = clone(estimator)
+    classifier = final_step(estimator)
+    if "random_state" in classifier.get_params(deep=False):
+        own = classifier.get_params(deep=False)["random_state"]
+        classifier.set_params(random_state=seed + (own if isinstance(own, int | np.integer) else 0))
+    return estimator
+
+
+def _is_search(estimator: Any) -> bool:
+    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
+
+
+def _fit(model: Any, X: Any, y: Any, groups: Any, dev: Any, chosen: dict[str, Any]) -> Any:
+    """Return the fitted model. What searches choose is noted in `chosen`."""
+    if isinstance(model, Pipeline):
+        # By hand, so that the dev rows pass through the same steps with no routing to set up.
+        head = model[:-1]
+        if len(head):
+            X = head.fit_transform(X, y)
+            dev = dev and (head.transform(dev[0]), dev[1])
+        name, last = model.steps[-1]
+        return Pipeline([*head.steps, (name, _fit(last, X, y, groups, dev, chosen))])
+
+    if _is_search(model) and dev is None:
+        model.fit(X, y, **({"groups": groups} if wants_groups(model.cv) else {}))
+        chosen |= model.best_params_
+        return model
+    if _is_search(model):
+        best = _search_on_dev(model, X, y, *dev)
+        chosen |= best
+        winner = clone(model.estimator).set_params(**clone(best, safe=False))
+        return _fit(winner, X, y, groups, dev, chosen)
+
+    if dev and has_fit_parameter(model, "X_val") and getattr(model, "early_stopping", True):
+        return model.fit(X, y, X_val=dev[0], y_val=dev[1])
+    return model.fit(X, y)
+
+
+def _search_on_dev(search: Any, X: Any, y: Any, X_dev: Any, y_dev: Any) -> dict[str, Any]:
+    """Return the best parameters on the dev set. The search must not refit, or it trains on dev."""
+    both = sparse.vstack([X, X_dev], "csr") if sparse.issparse(X) else np.concatenate([X, X_dev])
+    split = np.split(np.arange(len(y) + len(y_dev)), [len(y)])
+    refit = search.refit
+    search.set_params(cv=[tuple(split)], refit=False).fit(both, np.concatenate([y, y_dev]))
+    results = search.cv_results_
+    if callable(refit):
+        return results["params"][refit(results)]
+    if hasattr(search, "best_params_"):
+        return search.best_params_
+    return results["params"][results[f"rank_test_{refit}"].argmin()]

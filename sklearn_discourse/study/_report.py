@@ -1,0 +1,116 @@
+"""A comparison as one HTML page that needs no other file and no network."""
+
+import base64
+import html
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sklearn_discourse.study._displays import FIGURES, REPORT_FIGURE, figure_cells
+
+_DETAILED_SYSTEMS = 3
+_ERRORS_SHOWN = 20
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>Comparison of discourse relation classifiers</title>
+<style>
+body {{ font: 15px/1.5 system-ui, "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", sans-serif;
+       max-width: 78rem; margin: 2rem auto; padding: 0 1rem; color: #222; background: #fff; }}
+table {{ border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: left;
+         vertical-align: top; }}
+th {{ position: sticky; top: 0; background: #f4f4f4; }}
+img {{ max-width: 100%; vertical-align: top; }}
+.scroll {{ max-height: 36rem; overflow: auto; margin-bottom: 1rem; }}
+</style>
+<h1>Comparison of discourse relation classifiers</h1>
+<p>Scores are percentages, and any gold sense counts as right. Intervals are 95% bootstrap
+intervals; ± is the spread over seeds. Each <i>p</i> compares a system with the most accurate one,
+with Holm's correction. That one was singled out on these rows, so its own score is optimistic.</p>
+{body}
+</html>
+"""
+
+
+def render_report(comparison: Any, sets: list[str]) -> str:
+    """Return the page for a `Comparison` with these test sets."""
+    return _PAGE.format(
+        body="\n".join(part for name in sets for part in _section(comparison, name))
+    )
+
+
+def summarise(table: pd.DataFrame) -> pd.DataFrame:
+    """Format the lines of one test set for reading, without the columns that would be empty."""
+    spread = _text(100 * table["accuracy_std"], " ± {:.1f}")
+    shown = {
+        "System": pd.Series(table.index, table.index),
+        "Accuracy": _text(100 * table["accuracy"], "{:.1f}") + spread,
+        "Interval": _text(100 * table["ci_low"], "{:.1f}–")
+        + _text(100 * table["ci_high"], "{:.1f}"),
+        "Macro F1": _text(100 * table["macro_f1"], "{:.1f}"),
+        "Score": _text(table["score"], "{:.3f}") if "score" in table else "",
+        "Dev": _text(100 * table["dev_accuracy"], "{:.1f}") if "dev_accuracy" in table else "",
+        "Fit, s": _text(table["fit_time"], "{:.1f}"),
+        "p": _text(table["p_value"], "{:.3f}").replace("0.000", "<0.001"),
+        "Notes": table["chosen"].where(table["status"] == "ok", table["status"]),
+    }
+    frame = pd.DataFrame(shown)
+    return frame.loc[:, (frame != "").any()]
+
+
+def _section(comparison: Any, test: str) -> Iterator[str]:
+    table = comparison._table_of(test)
+    yield f"<h2>{'Cross-validation' if test == 'cv' else 'Set: ' + html.escape(test)}</h2>"
+    yield _table(summarise(table))
+    yield _image(partial(comparison.plot_accuracy, test=test), "Accuracy of the systems")
+    for number, figure in FIGURES.items():
+        if not figure_cells(table, number).empty:
+            yield _image(partial(comparison.plot_figure, number, test=test), figure.title)
+
+    finished = table.dropna(subset="accuracy").index.drop("majority", errors="ignore")
+    for system in finished[:_DETAILED_SYSTEMS]:
+        yield f"<h3>{html.escape(system)}</h3>"
+        scores = comparison.sense_scores(system, test=test)
+        scores[["precision", "recall", "f1"]] *= 100
+        yield _table(scores.round(1).reset_index().rename(columns=str.capitalize))
+        yield _image(partial(comparison.plot_confusion_matrix, system, test=test), "Confusions")
+        if any(comparison._histories(system)):
+            yield _image(partial(comparison.plot_learning_curves, system), "Learning curves")
+        errors = comparison.errors(system, test=test).head(_ERRORS_SHOWN)
+        errors["confidence"] = _text(errors["confidence"], "{:.2f}")
+        errors["senses"] = errors["senses"].map("; ".join)
+        yield "<h4>Most confident errors</h4>"
+        columns = ["arg1", "arg2", "senses", "predicted", "confidence", "id"]
+        yield _table(errors[columns].rename(columns=str.capitalize))
+
+
+def _text(numbers: pd.Series, form: str) -> pd.Series:
+    return pd.Series(["" if pd.isna(x) else form.format(x) for x in numbers], numbers.index, str)
+
+
+def _table(frame: pd.DataFrame) -> str:
+    return f'<div class="scroll">{frame.to_html(index=False, border=0, escape=True)}</div>'
+
+
+def _image(plot: Callable[..., Any], description: str) -> str:
+    figure = Figure(layout="constrained")
+    figure.set_label(REPORT_FIGURE)
+    svg = io.BytesIO()
+    # Text stays text, so the reader's browser finds a font for Chinese even if matplotlib did not.
+    with warnings.catch_warnings(), matplotlib.rc_context({"svg.fonttype": "none"}):
+        warnings.filterwarnings("ignore", message="Glyph .* missing from font")
+        plot(ax=figure.subplots())
+        figure.savefig(svg, format="svg", bbox_inches="tight")
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return f'<img alt="{html.escape(description)}" src="{source}">'

@@ -1,0 +1,141 @@
+"""Work out which fits a study needs, run those that are not stored, and choose on dev."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm.auto import tqdm
+
+from sklearn_discourse.datasets import Corpus
+from sklearn_discourse.study._configurations import BestOnDev, Configuration
+from sklearn_discourse.study._fingerprints import Fingerprints
+from sklearn_discourse.study._fitting import Fit, with_seed
+from sklearn_discourse.study._folds import Fold, with_dev
+from sklearn_discourse.study._scoring import score
+from sklearn_discourse.study._shipping import Parcel, Shipment, run_task
+from sklearn_discourse.study._store import StudyFolder
+
+
+@dataclass(frozen=True)
+class _Choice:
+    estimator: Any
+    settings: dict[str, Any]
+
+
+class Runner:
+    """Runs a study in rounds, as a choice on dev must wait for its candidates.
+
+    Each round asks every model for its fits. Those not yet at hand are noted as wanted, and are
+    then run together. Equal fits have equal keys, so models share them without knowing it.
+    """
+
+    def __init__(
+        self, corpus: Corpus, folds: list[Fold], scorer: Any, folder: StudyFolder | None
+    ) -> None:
+        self._corpus = corpus
+        self._folds = folds
+        self._folds_with_dev: dict[Fold, Fold] = {}
+        self._scorer = scorer
+        self._folder = folder
+        self._fingerprints = Fingerprints(corpus)
+        self._fits: dict[str, Fit] = {}
+        self._wanted: dict[str, tuple[Any, Fold]] = {}
+        self._dev_scores: dict[Fit, float] = {}
+
+    def run(
+        self,
+        models: Mapping[str, Any],
+        n_seeds: int,
+        shipment: Shipment,
+        parcel: Parcel,
+        parallel: Parallel,
+        progress: tqdm,
+    ) -> dict[str, list[list[tuple[Fit, Fold]]]]:
+        """Return each model's fits and their folds, by seed and then by fold."""
+        while True:
+            results = {name: self._request_all(model, n_seeds) for name, model in models.items()}
+            if not self._wanted:
+                return results
+            wanted, self._wanted = self._wanted, {}
+            progress.total += len(wanted)
+            progress.refresh()
+            for key, fit in parallel(
+                [
+                    delayed(run_task)(key, shipment.pack(estimator), fold, parcel)
+                    for key, (estimator, fold) in wanted.items()
+                ]
+            ):
+                self._fits[key] = fit
+                # A failure may be the machine's, so the next run tries again.
+                if self._folder is not None and fit.error is None:
+                    self._folder.write_fit(key, fit)
+                progress.update()
+
+    def dev_score(self, fit: Fit, fold: Fold) -> float:
+        """Score a fit on its fold's dev rows. A failed fit gets the lowest score."""
+        if fit not in self._dev_scores:
+            gold = self._corpus[fold.dev]
+            value = -np.inf if fit.error else score(self._scorer, fit, range(fit.n_dev), gold)
+            self._dev_scores[fit] = -np.inf if np.isnan(value) else value
+        return self._dev_scores[fit]
+
+    def _request_all(self, model: Any, n_seeds: int) -> list[list[tuple[Fit, Fold]]]:
+        """Return the model's fits that are at hand, and note the others as wanted."""
+        results: list[list[tuple[Fit, Fold]]] = [[] for _ in range(n_seeds)]
+        for fold in self._folds:
+            if isinstance(model, Configuration | BestOnDev):
+                if fold not in self._folds_with_dev:
+                    self._folds_with_dev[fold] = with_dev(fold, self._corpus.groups)
+                fold = self._folds_with_dev[fold]
+            if (choice := self._choose(model, fold)) is None:
+                continue
+            chosen = {name: str(value) for name, value in choice.settings.items()}
+            for seed in range(n_seeds):
+                if fit := self._request(choice.estimator, fold, seed):
+                    results[seed].append((replace(fit, chosen=chosen | fit.chosen), fold))
+        return results
+
+    def _choose(self, model: Any, fold: Fold) -> _Choice | None:
+        """Return the estimator that the model stands for, or None while that is open."""
+        if isinstance(model, Configuration):
+            settings = self._tune(model.probe or model.build, model, fold)
+            return None if settings is None else _Choice(model.build(**settings), settings)
+        if isinstance(model, BestOnDev):
+            options = [
+                _Choice(choice.estimator, {"model": name} | choice.settings)
+                for name, member in model.members.items()
+                if (choice := self._choose(member, fold))
+            ]
+            best = self._best(options, fold)
+            return best if len(options) == len(model.members) else None
+        return _Choice(model, {})
+
+    def _tune(
+        self, build: Callable[..., Any], model: Configuration, fold: Fold
+    ) -> dict[str, Any] | None:
+        settings = model.defaults
+        for name, values in model.choices.items():
+            if len(values) > 1:
+                options = [settings | {name: value} for value in values]
+                best = self._best([_Choice(build(**option), option) for option in options], fold)
+                if best is None:
+                    return None
+                settings = best.settings
+        return settings
+
+    def _best(self, options: list[_Choice], fold: Fold) -> _Choice | None:
+        fits = [self._request(option.estimator, fold, seed=0) for option in options]
+        if not fits or None in fits:
+            return None
+        return options[int(np.argmax([self.dev_score(fit, fold) for fit in fits if fit]))]
+
+    def _request(self, estimator: Any, fold: Fold, seed: int) -> Fit | None:
+        estimator = with_seed(estimator, seed)
+        key = self._fingerprints.key(estimator, fold)
+        if key not in self._fits and self._folder and (stored := self._folder.read_fit(key)):
+            self._fits[key] = stored
+        if key not in self._fits:
+            self._wanted[key] = estimator, fold
+        return self._fits.get(key)

@@ -1,0 +1,49 @@
+"""Scores computed from stored predictions, so that another measure needs no new fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import check_scoring
+from sklearn.utils.metaestimators import available_if
+
+from sklearn_discourse import metrics
+from sklearn_discourse.datasets import Corpus
+from sklearn_discourse.study._fitting import Fit
+
+
+class _Replay(ClassifierMixin, BaseEstimator):
+    """Stands in for a fitted model, on the rows that it has predicted."""
+
+    def __init__(self, stored: Fit, rows: Any) -> None:
+        self.stored = stored
+        self.rows = rows
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.stored.classes or sorted(set(self.stored.predicted)), dtype=object)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.array(self.stored.predicted, dtype=object)[self.rows]
+
+    @available_if(lambda self: self.stored.probabilities is not None)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return np.asarray(self.stored.probabilities)[self.rows]
+
+
+def make_scorer(scoring: Any) -> Any:
+    """Check `scoring`. None stands for accuracy against any gold sense, which is always given."""
+    if scoring is None or scoring is metrics.sense_scorer:
+        return None
+    if not (isinstance(scoring, str) or callable(scoring)):
+        raise ValueError(f"scoring must be one scorer, or its name; got {scoring!r}.")
+    return check_scoring(scoring=scoring)
+
+
+def score(scorer: Any, fit: Fit, rows: Sequence[int] | np.ndarray, gold: Corpus) -> float:
+    """Score those `rows` of a fit's predictions that belong to the relations in `gold`."""
+    model = _Replay(fit, rows)
+    if scorer is None:
+        return metrics.sense_accuracy(gold.senses, model.predict(gold.data))
+    return float(scorer(model, gold.data, gold.target))

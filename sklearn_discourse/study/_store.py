@@ -1,0 +1,79 @@
+"""The study folder: one file for each finished fit, and the last comparison made of them."""
+
+import gzip
+import json
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sklearn_discourse.study._fitting import Fit
+from sklearn_discourse.utils.files import PathLike, atomic_path
+
+FORMAT_VERSION = 1
+_FORMAT = "sklearn-discourse study"
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
+
+
+class StudyFolder:
+    """Reads and writes a study folder. Nothing in it is a pickle, and every write is atomic."""
+
+    def __init__(self, path: PathLike, *, create: bool) -> None:
+        self.path = Path(path).expanduser()
+        marker = self.path / "study.json"
+        if create and not marker.exists():
+            (self.path / "fits").mkdir(parents=True, exist_ok=True)
+            with atomic_path(marker) as scratch:
+                scratch.write_text(json.dumps({"format": _FORMAT, "version": FORMAT_VERSION}))
+        try:
+            header = json.loads(marker.read_bytes())
+            is_ours, is_newer = header["format"] == _FORMAT, header["version"] > FORMAT_VERSION
+        except _DAMAGE:
+            is_ours = is_newer = False
+        if not is_ours:
+            raise ValueError(f"{marker} is missing or does not mark a study. Name another folder.")
+        if is_newer:
+            raise ValueError(
+                f"{self.path} has format version {header['version']}, and this release reads up "
+                f"to {FORMAT_VERSION}. Upgrade sklearn-discourse."
+            )
+
+    def read_fit(self, key: str) -> Fit | None:
+        """Return a stored fit, or None if it is absent or damaged."""
+        try:
+            with self._fit_path(key).open("rb") as file, np.load(file) as arrays:
+                fields = json.loads(arrays["fields"].tobytes())
+                return Fit(**fields, probabilities=arrays.get("probabilities"))
+        except _DAMAGE:
+            return None
+
+    def write_fit(self, key: str, fit: Fit) -> None:
+        """Store a finished fit."""
+        fields = asdict(fit)
+        probabilities = fields.pop("probabilities")
+        arrays: dict[str, Any] = {} if probabilities is None else {"probabilities": probabilities}
+        text = json.dumps(fields, default=float).encode()
+        self._fit_path(key).parent.mkdir(exist_ok=True)
+        with atomic_path(self._fit_path(key)) as scratch:
+            np.savez_compressed(scratch, fields=np.frombuffer(text, np.uint8), **arrays)
+
+    def read_comparison(self) -> dict[str, Any]:
+        """Return the record of the last finished comparison."""
+        path = self.path / "comparison.json.gz"
+        try:
+            return json.loads(gzip.decompress(path.read_bytes()))
+        except _DAMAGE as error:
+            raise ValueError(
+                f"{path} is missing or damaged. Run the same study again: it reuses its fits."
+            ) from error
+
+    def write_comparison(self, record: dict[str, Any]) -> None:
+        """Store the record of a finished comparison."""
+        with atomic_path(self.path / "comparison.json.gz") as scratch:
+            scratch.write_bytes(gzip.compress(json.dumps(record).encode(), mtime=0))
+
+    def _fit_path(self, key: str) -> Path:
+        return self.path / "fits" / f"{key}.npz"

@@ -1,0 +1,270 @@
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+
+from sklearn_discourse import (
+    ArgumentPooler,
+    FeedforwardClassifier,
+    MaxEntClassifier,
+    SkipGram,
+    WordPairs,
+    WordVectors,
+)
+from sklearn_discourse.study import Comparison, compare
+from sklearn_discourse.study._configurations import BestOnDev, Configuration
+from sklearn_discourse.study._table import holm
+
+MAXENT = MaxEntClassifier(C=10)
+CUE_VECTORS = WordVectors(["rain", "sun", "wind", "fog", "we", "then"], np.eye(6))
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Predicts one label, and notes what each fit was given."""
+
+    fits: ClassVar = []
+    interrupt_at: ClassVar = None
+
+    def __init__(self, label="Cause", note=None, random_state=None):
+        self.label = label
+        self.note = note
+        self.random_state = random_state
+
+    def fit(self, X, y, *, X_val=None, y_val=None):
+        if len(Spy.fits) == Spy.interrupt_at:
+            raise KeyboardInterrupt
+        if self.label is None:
+            raise RuntimeError("no label")
+        Spy.fits.append((self, X, X_val))
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return np.full(X.shape[0], self.label)
+
+
+@pytest.fixture(autouse=True)
+def fits(monkeypatch):
+    monkeypatch.setattr(Spy, "fits", [])
+    return Spy.fits
+
+
+def texts(X):
+    return {pair[0].text for pair in X}
+
+
+def network(vectors=CUE_VECTORS):
+    net = FeedforwardClassifier((4,), learning_rate=0.3, max_epochs=4)
+    return make_pipeline(ArgumentPooler(vectors), net)
+
+
+def test_it_agrees_with_scikit_learn_on_folds_by_document(corpus):
+    result = compare({"maxent": MAXENT}, corpus, cv=3, scoring="neg_log_loss")
+    folds = {"cv": GroupKFold(3), "groups": corpus.groups}
+    expected = cross_val_predict(MAXENT, corpus.data, corpus.target, **folds)
+    own = result.predictions.query("system == 'maxent'").sort_values("row")
+    assert own["predicted"].tolist() == expected.tolist()
+    assert own["id"].tolist() == corpus.ids.tolist()
+    assert own.groupby("group")["fold"].nunique().max() == 1
+
+    line = result.table.loc["maxent"]
+    assert line["ci_low"] < line["accuracy"] == np.mean(expected == corpus.target) < line["ci_high"]
+    losses = cross_val_score(MAXENT, corpus.data, corpus.target, scoring="neg_log_loss", **folds)
+    assert line["score"] == pytest.approx(losses.mean(), rel=1e-5)
+    assert result.table.loc["majority", "accuracy"] == 0.5
+    assert result.table.loc["majority", "macro_f1"] == pytest.approx(2 / 9)
+    assert result.table["p_value"].fillna(-1).lt(0.01).all()
+
+
+def test_holm_on_a_worked_example():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_either_gold_sense_is_right(corpus):
+    both = pd.Series([tuple(dict.fromkeys([*senses, "List"])) for senses in corpus.senses])
+    result = compare({"list": Spy("List")}, replace(corpus, senses=both.to_numpy()), cv=2)
+    assert result.table.loc["list", "accuracy"] == 1
+
+
+def test_too_few_documents_are_stratified_with_a_warning(corpus):
+    with pytest.warns(UserWarning, match="2 document.*stratified"):
+        assert compare({}, corpus[:30], cv=3).predictions["fold"].nunique() == 3
+
+
+def test_any_splitter_and_a_model_without_probabilities(corpus):
+    result = compare({"svm": make_pipeline(WordPairs(), LinearSVC())}, corpus, cv=KFold(2))
+    own = result.predictions.query("system == 'svm'")
+    assert own["fold"].tolist() == [0] * 90 + [1] * 90
+    assert own["confidence"].isna().all()
+
+
+def test_dev_reaches_the_classifier_through_the_pipeline_and_is_not_trained_on(corpus, fits):
+    model = make_pipeline(FunctionTransformer(np.fliplr), Spy())
+    tests = {"near": corpus[120:150], "far": corpus[150:]}
+    result = compare({"spy": model}, corpus[:90], dev=corpus[90:120], test=tests)
+    ((_, X, X_val),) = fits
+    assert X[:, ::-1].tolist() == corpus.data[:90].tolist()
+    assert X_val[:, ::-1].tolist() == corpus.data[90:120].tolist()
+    for name, part in tests.items():
+        assert result.table.loc[(name, "spy"), "accuracy"] == np.mean(part.target == "Cause")
+
+
+def test_a_search_chooses_on_dev_and_refits_on_train_alone(corpus, fits):
+    search = GridSearchCV(Spy(), {"label": ["Cause", "List"]})
+    dev = corpus[90:150][corpus.target[90:150] == "List"]
+    result = compare({"search": search}, corpus[:90], dev=dev, test=corpus[150:])
+    assert result.table.loc["search", "chosen"] == "label='List'"
+    assert all(texts(X) == texts(corpus.data[:90]) for _, X, _ in fits)
+
+
+def test_a_search_without_dev_gets_the_documents(corpus):
+    search = GridSearchCV(MAXENT, {"C": [1e-6, 10]}, cv=GroupKFold(2))
+    assert compare({"search": search}, corpus, cv=2).table.loc["search", "chosen"] == "C=10"
+
+
+def test_overlap_of_test_and_training_is_reported(corpus):
+    with pytest.warns(UserWarning, match="10 row.* also trained"):
+        compare({}, corpus[:100], test=corpus[90:])
+
+
+def test_seeds_vary_the_classifier_alone(corpus, fits):
+    pooler = ArgumentPooler(SkipGram(4, epochs=1))
+    models = {"own": make_pipeline(pooler, Spy(random_state=40)), "net": network()}
+    result = compare(models, corpus[:150], test=corpus[150:], seeds=3)
+    assert [spy.random_state for spy, _, _ in fits] == [40, 41, 42]
+    assert all(np.array_equal(X, fits[0][1]) for _, X, _ in fits)
+    assert result.predictions.query("system == 'net'").groupby("seed")["confidence"].sum().is_unique
+
+
+def test_configurations_share_a_choice_that_never_sees_test_rows(corpus, fits):
+    def configuration(note):
+        return Configuration(
+            lambda label: Spy(label, note),
+            {"label": ["List", "Cause"]},
+            probe=lambda label: Spy(label),
+        )
+
+    members = {"a": configuration("a"), "b": configuration("b")}
+    weak = Configuration(lambda: Spy("List"))
+    models = members | {"best": BestOnDev({"weak": weak} | members)}
+    result = compare(models, corpus[:150], test=corpus[150:])
+    assert sorted((spy.label, spy.note or "") for spy, _, _ in fits) == [
+        ("Cause", ""),
+        ("Cause", "a"),
+        ("Cause", "b"),
+        ("List", ""),
+    ]
+    for _, X, X_val in fits:
+        assert texts(X).isdisjoint(texts(X_val))
+        assert texts(X) | texts(X_val) == texts(corpus.data[:150])
+    assert result.table.loc["best", "chosen"] == "model=a, label=Cause"
+
+
+def test_a_failing_model_is_reported_and_the_others_finish(corpus):
+    models = {"broken": Spy(None), "lost": network("absent.txt"), "maxent": MAXENT}
+    with pytest.warns(UserWarning, match=r"2 model\(s\) failed:\nbroken failed: RuntimeError"):
+        table = compare(models, corpus, cv=2).table
+    assert table["accuracy"].notna().to_dict() == {
+        "maxent": True,
+        "majority": True,
+        "broken": False,
+        "lost": False,
+    }
+    assert "absent.txt" in table.loc["lost", "status"]
+
+
+def test_warnings_of_fits_come_once(corpus):
+    with pytest.warns(UserWarning, match="unknown to the word vectors") as caught:
+        compare({"net": network(WordVectors(["雨"], [[1]]))}, corpus, cv=2, seeds=2)
+    assert len(caught) == 1
+
+
+def test_two_jobs_give_the_same_predictions(corpus):
+    models = {"table": network(), "recipe": network(SkipGram(4, epochs=1)), "maxent": MAXENT}
+    one, two = (compare(models, corpus, cv=2, n_jobs=n_jobs).predictions for n_jobs in (1, 2))
+    pd.testing.assert_frame_equal(one, two)
+
+
+def test_an_interrupted_study_does_only_what_is_missing(corpus, fits, tmp_path, monkeypatch):
+    models = {"a": Spy(), "b": Spy("List")}
+    monkeypatch.setattr(Spy, "interrupt_at", 4)
+    with pytest.raises(KeyboardInterrupt):
+        compare(models, corpus, cv=3, out=tmp_path)
+    monkeypatch.setattr(Spy, "interrupt_at", None)
+    resumed = compare(models, corpus, cv=3, out=tmp_path)
+    assert len(fits) == 6
+    pd.testing.assert_frame_equal(compare(models, corpus, cv=3, out=tmp_path).table, resumed.table)
+    assert len(fits) == 6
+    pd.testing.assert_frame_equal(Comparison.load(tmp_path).table, resumed.table)
+    pd.testing.assert_frame_equal(compare(models, corpus, cv=3).predictions, resumed.predictions)
+
+
+def test_a_damaged_fit_is_run_again(corpus, fits, tmp_path):
+    for _ in range(2):
+        compare({"a": Spy()}, corpus, cv=2, out=tmp_path)
+        for path in (tmp_path / "fits").iterdir():
+            path.write_bytes(path.read_bytes()[:-30])
+    assert len(fits) == 4
+
+
+def test_no_change_is_served_a_stale_result(corpus, fits, tmp_path):
+    def count_fits(step=None, train=corpus[:150], **params):
+        fits.clear()
+        model = make_pipeline(step or "passthrough", Spy(**params))
+        compare({"model": model}, train, test=corpus[150:], out=tmp_path / "study")
+        return len(fits)
+
+    assert [count_fits(), count_fits(), count_fits(note=1), count_fits(note="1")] == [1, 0, 1, 1]
+    assert count_fits(train=corpus[:149]) == 1
+    assert count_fits(train=replace(corpus[:150], senses=corpus.senses[1:151])) == 1
+
+    path = tmp_path / "vectors.txt"
+    for value, expected in [(1, 1), (None, 0), (22, 1)]:
+        if value:
+            path.write_text(f"we {value}\nthen 1\ncame 2")
+        assert count_fits(ArgumentPooler(str(path))) == expected
+
+    for scale, expected in [(1, 1), (1, 0), (2, 1)]:
+        table = WordVectors(CUE_VECTORS, scale * CUE_VECTORS.matrix)
+        assert count_fits(ArgumentPooler(table)) == expected
+        assert count_fits(FunctionTransformer(lambda X, scale=scale: X[:, :scale])) == expected
+        assert count_fits(FrozenEstimator(WordPairs().fit(corpus.data[:scale]))) == expected
+    assert count_fits(FunctionTransformer(lambda X, scale=2: X[:, -scale:])) == 1
+
+
+def test_a_newer_folder_is_refused(corpus, tmp_path):
+    (tmp_path / "study.json").write_text('{"format": "sklearn-discourse study", "version": 99}')
+    with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
+        compare({}, corpus, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"models": [MAXENT]}, "must be a dict"),
+        ({"models": {"a": LogisticRegression}}, "names to estimators"),
+        ({"corpus": [("a", "b")]}, "must be a Corpus"),
+        ({"cv": 1}, "cv must be"),
+        ({"cv": [([0, 1], [1])]}, "overlap"),
+        ({"seeds": 0}, "seeds must be"),
+        ({"scoring": ["f1_macro"]}, "one scorer"),
+    ],
+)
+def test_bad_arguments_are_explained(corpus, arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        compare(**{"models": {}, "corpus": corpus} | arguments)
