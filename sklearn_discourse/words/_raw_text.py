@@ -109,6 +109,6 @@ def _read_lines(path: Path) -> Iterator[str]:
             if len(line) == _MAX_LINE_BYTES:
                 raise ValueError(f"{path}, line {number}: over 128 MiB. Break it into lines.")
             try:
-                yield line.decode("utf-8-sig")
+                yield from line.decode("utf-8-sig").splitlines()
             except UnicodeDecodeError:
                 raise ValueError(f"{path}, line {number}: not UTF-8. Save it as UTF-8.") from None

@@ -95,6 +95,8 @@ def _start_reading(file: IO[bytes]) -> tuple[int | None, int, Iterator[Record]]:
         )
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise ValueError("it is UTF-16. Save it as UTF-8.")
+    if b"\n" not in sample and b"\r" in sample.strip():
+        raise ValueError("its lines end in CR alone. Save it with LF or CRLF line ends.")
     start = len(codecs.BOM_UTF8) if sample.startswith(codecs.BOM_UTF8) else 0
 
     count = None

@@ -132,6 +132,7 @@ def test_fewer_lines_than_announced_give_a_warning(read):
         (b"2 2\na 1 x\nb 1 2\n", "line 2 should be"),
         (b"a 1 2\nb nan 2\n", "line 2 should be"),
         (b"2 1\na 1.5 2.5\nb 1.5 2.5\n", "longer than line 1 says"),
+        (b"a 1 2\rb 1 2\r", "CR alone"),
         (b"a,1,2\nb,1,2\n", "separated by spaces"),
         (b"1 999999999\n", "1 to 65,536 numbers"),
         (b"a 1\n" * 20 + b"b" * 3_000_000, "line 21 is longer"),
