@@ -117,7 +117,7 @@ def mean_interval(
 
 def _check_scores(values: Any, name: str) -> np.ndarray:
     scores = np.asarray(values, dtype=float)
-    if scores.ndim != 1 or not ((scores >= 0) & (scores <= 1)).all():
+    if scores.ndim != 1 or not scores.size or not ((scores >= 0) & (scores <= 1)).all():
         raise ValueError(f"{name} must hold one score from 0 to 1 for each row.")
     return scores
 
