@@ -3,6 +3,7 @@
 import ast
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -40,6 +41,14 @@ def make_model(name: str, *, vectors: Any = None, seed: int = 0, verbose: bool =
     return Pipeline([("pool", sklearn_discourse.ArgumentPooler(vectors)), ("net", net)])
 
 
+def open_classifier(path: str) -> Any:
+    """Load a model file, which must hold a fitted classifier."""
+    model = sklearn_discourse.load_model(path)
+    if not hasattr(model, "classes_"):
+        raise ValueError(f"{path} holds {type(model).__name__}, but no fitted classifier.")
+    return model
+
+
 def make_vectors(source: str | None) -> Any:
     """Turn the value of ``--vectors`` into what an estimator's `vectors` takes."""
     if source is None:
@@ -48,6 +57,10 @@ def make_vectors(source: str | None) -> Any:
         return sklearn_discourse.WordVectors.from_pretrained(source.removeprefix(_HUB_PREFIX))
     if recipe := _RECIPES.get(source.casefold().replace("-", "")):
         return getattr(sklearn_discourse, recipe)()
+    if not Path(source).expanduser().is_file():
+        raise FileNotFoundError(
+            f"There is no vector file {source}. For a Hugging Face model, write hf:{source}."
+        )
     return source
 
 

@@ -21,6 +21,7 @@ CORPUS_HELP = (
 )
 _SAMPLES = ("sample:en", "sample:zh")
 _FETCH_GUM = "fetch:gum"
+BUILT_IN = (*_SAMPLES, _FETCH_GUM)
 
 _READING_OPTIONS: dict[str, dict[str, Any]] = {
     "split": {"metavar": "NAMES", "help": "Keep these splits, such as train or train,dev."},
@@ -31,8 +32,8 @@ _READING_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "arg1": {"metavar": "COLUMN", "help": "Tables: the column of the first argument."},
     "arg2": {"metavar": "COLUMN", "help": "Tables: the column of the second argument."},
-    "sense": {"metavar": "COLUMN", "help": "Tables: the column of senses."},
-    "group": {"metavar": "COLUMN", "help": "Tables: the column of documents."},
+    "sense": {"metavar": "COLUMN", "help": "Tables: the column of senses, or none."},
+    "group": {"metavar": "COLUMN", "help": "Tables: the column of documents, or none."},
     "header": {"help": "Tables: without a header, the columns are 1, 2, 3..."},
     "quoted": {"help": "Tables: whether quotation marks enclose cells."},
     "sheet": {"metavar": "NAME", "help": "Workbooks: the sheet."},
@@ -41,6 +42,7 @@ _READING_OPTIONS: dict[str, dict[str, Any]] = {
     "protocol": {"metavar": "NAME", "help": "PDTB: whose splits, such as lin or ji."},
     "label_column": {"metavar": "COLUMN", "help": "DISRPT: label or orig_label."},
 }
+READING_NAMES = tuple(_READING_OPTIONS)
 _SWITCHES = ("header", "quoted")
 
 corpus_argument = click.argument("paths", metavar="CORPUS...", nargs=-1, required=True)
@@ -60,6 +62,10 @@ def corpus_options(command: Command) -> Command:
             given[name] = _names(given[name])
         if scheme := given.get("scheme", "").casefold():
             given["scheme"] = None if scheme == "none" else scheme
+        for name in given.keys() & {"sense", "group"}:
+            given[name] = given[name].casefold() != "none" and given[name]
+        if "encoding" in given:
+            _check_encoding(given["encoding"])
         return command(reading=given, **values)
 
     for name, settings in reversed(_READING_OPTIONS.items()):
@@ -122,3 +128,10 @@ def _read_one(path: str, reading: Reading) -> "Corpus":
 
 def _names(text: str) -> list[str]:
     return [name.strip().casefold() for name in text.split(",")]
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"There is no encoding {name!r}. Try utf-8, gb18030 or cp1252.") from None

@@ -1,0 +1,167 @@
+"""The ``predict`` command."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sklearn_discourse.cli._models import open_classifier
+from sklearn_discourse.cli._options import Reading, corpus_options, quiet_option, read_corpus
+from sklearn_discourse.cli._output import check_output, progress
+from sklearn_discourse.cli._writers import write_rows
+
+if TYPE_CHECKING:
+    from sklearn_discourse.cli._sources import Row
+
+_FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_BATCH_ROWS = 2_000
+_BATCH_TOKENS = 200_000
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("source", metavar="INPUT")
+@click.option("--out", "-o", metavar="FILE", help="Where to write; by default, standard output.")
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "tsv", "jsonl", "conll"], case_sensitive=False),
+    help="By default the suffix of --out decides, and standard output gets CSV.",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+@click.option(
+    "--as",
+    "kind",
+    type=click.Choice(["table", "corpus", "text"], case_sensitive=False),
+    help="What INPUT is, where its name and layout mislead.",
+)
+@click.option("--prefix", default="", help="Put this before the names of the new columns.")
+@quiet_option
+@corpus_options
+def predict(
+    model_file: str,
+    source: str,
+    out: str | None,
+    format: str | None,
+    as_json: bool,
+    kind: str | None,
+    prefix: str,
+    quiet: bool,
+    reading: Reading,
+) -> None:
+    """Label a table, a corpus or a plain document.
+
+    A table is streamed, so it may have any length, and keeps its other columns. In a document,
+    each sentence is paired with the next one in its paragraph.
+    """
+    format = _choose_format(format, as_json, out)
+    if out is not None:
+        check_output(out, [model_file, source])
+    if format == "conll":
+        n_rows = _predict_conll(model_file, source, out, reading)
+    else:
+        from tqdm import tqdm
+
+        from sklearn_discourse.cli._sources import open_source
+
+        labeller = _Labeller(open_classifier(model_file), source)
+        header, rows = open_source(source, kind, reading)
+        added = [prefix + name for name in labeller.columns]
+        if clashes := [name for name in added if name in header]:
+            raise ValueError(f"{source} already has a column {clashes[0]!r}. Add --prefix new_.")
+        # None shows the bar on a terminal only; rows printed there would run through it.
+        with tqdm(rows, unit=" pairs", leave=False, disable=quiet or not out or None) as counted:
+            write_rows([*header, *added], labeller.label(counted), out, format)
+        n_rows = labeller.n_labelled
+    progress(f"Labelled {n_rows:,} pairs{f' in {out}' if out else ''}.", quiet)
+
+
+def _choose_format(format: str | None, as_json: bool, out: str | None) -> str:
+    if as_json and format not in (None, "jsonl"):
+        raise click.UsageError(f"--json and --format {format} disagree.")
+    if format or as_json or out is None:
+        return format or ("jsonl" if as_json else "csv")
+    if (suffix := Path(out).suffix.casefold()) not in _FORMATS:
+        raise click.UsageError(f"End --out in {', '.join(_FORMATS)}, or give --format.")
+    return _FORMATS[suffix]
+
+
+def _predict_conll(model_file: str, source: str, out: str | None, reading: Reading) -> int:
+    if out is None:
+        raise click.UsageError("--format conll needs --out, such as output.json.")
+
+    from sklearn_discourse.datasets import write_conll
+
+    model = open_classifier(model_file)
+    corpus = read_corpus([source], reading, labelled=False)
+    write_conll(corpus, model.predict(corpus.data), out)
+    return len(corpus)
+
+
+class _Labeller:
+    """Add a model's answers to a stream of rows, a batch at a time."""
+
+    def __init__(self, model: Any, source: str) -> None:
+        self._model, self._source = model, source
+        self._warned: set[tuple[str, int]] = set()
+        self.n_labelled = 0
+        self.columns = ["predicted"]
+        if hasattr(model, "predict_proba"):
+            self.columns += ["confidence", *(f"p_{sense}" for sense in model.classes_)]
+
+    def label(self, rows: Iterable["Row"]) -> Iterator[list[Any]]:
+        """Yield each row's cells with the answers. A row that lacks an argument gets none."""
+        blank = [None] * len(self.columns)
+        n_empty, first_empty = 0, ""
+        for batch in _batches(rows):
+            whole = [row for row in batch if _is_whole(row)]
+            answers = iter(self._answer(whole) if whole else ())
+            self.n_labelled += len(whole)
+            for row in batch:
+                if _is_whole(row):
+                    yield [*row.cells, *next(answers)]
+                else:
+                    n_empty, first_empty = n_empty + 1, first_empty or row.place
+                    yield [*row.cells, *blank]
+        if n_empty:
+            message = f"{n_empty:,} row(s) with an empty argument got no label"
+            warnings.warn(f"{message}, first at {self._source}, {first_empty}.", stacklevel=1)
+
+    def _answer(self, rows: list["Row"]) -> list[list[Any]]:
+        where = f"{self._source}, {rows[0].place} to {rows[-1].place}"
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                answers = self._predict([row.pair for row in rows])
+            except ValueError as error:
+                raise ValueError(f"In {where}: {error}") from error
+        # Each batch would repeat a warning, with counts of its own.
+        for warning in caught:
+            if (origin := (warning.filename, warning.lineno)) not in self._warned:
+                self._warned.add(origin)
+                warnings.warn(f"First in {where}: {warning.message}", warning.category, 1)
+        return answers
+
+    def _predict(self, pairs: list[Any]) -> list[list[Any]]:
+        if len(self.columns) == 1:
+            return [[label] for label in self._model.predict(pairs).tolist()]
+        probabilities = self._model.predict_proba(pairs)
+        labels = self._model.classes_[probabilities.argmax(axis=1)].tolist()
+        rounded = probabilities.astype(float).round(6).tolist()
+        return [[label, max(row), *row] for label, row in zip(labels, rounded, strict=True)]
+
+
+def _is_whole(row: "Row") -> bool:
+    return bool(row.pair[0].text and row.pair[1].text)
+
+
+def _batches(rows: Iterable["Row"]) -> Iterator[list["Row"]]:
+    batch, n_tokens = [], 0
+    for row in rows:
+        batch.append(row)
+        n_tokens += len(row.pair[0].tokens) + len(row.pair[1].tokens)
+        if len(batch) == _BATCH_ROWS or n_tokens >= _BATCH_TOKENS:
+            yield batch
+            batch, n_tokens = [], 0
+    if batch:
+        yield batch
