@@ -1,5 +1,7 @@
 """Training and pooling at the paper's size, on one thread, beside the stock recipes."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from _common import best_times, peak_megabytes, print_header, print_row
@@ -18,9 +20,11 @@ def compare_training():
     X = rng.normal(size=(ROWS, 2 * SIZE)).astype(np.float32)
     y = rng.integers(CLASSES, size=ROWS)
 
-    def stock():
+    def stock(dropout=0):
+        drop = [nn.Dropout(dropout)] if dropout else []
+        first, second = nn.Linear(2 * SIZE, HIDDEN), nn.Linear(HIDDEN, CLASSES)
         NeuralNetClassifier(
-            nn.Sequential(nn.Linear(2 * SIZE, HIDDEN), nn.Tanh(), nn.Linear(HIDDEN, CLASSES)),
+            nn.Sequential(*drop, first, nn.Tanh(), *drop, second),
             criterion=nn.CrossEntropyLoss,
             optimizer=torch.optim.Adagrad,
             lr=0.003,
@@ -31,13 +35,14 @@ def compare_training():
             verbose=0,
         ).fit(X, y)
 
-    def ours():
+    def ours(**settings):
         FeedforwardClassifier(
             (HIDDEN,),
             learning_rate=0.003,
             batch_size=BATCH,
             max_epochs=EPOCHS,
             early_stopping=False,
+            **settings,
         ).fit(X, y)
 
     def products():
@@ -46,7 +51,13 @@ def compare_training():
         for _ in range(EPOCHS * ROWS // BATCH):
             _ = x @ first, hidden @ second, scores @ second.T, hidden.T @ scores, x.T @ hidden
 
-    recipes = {"stock skorch": stock, "ours": ours, "matrix products alone": products}
+    recipes = {
+        "stock skorch": stock,
+        "ours, the same network": partial(ours, dropout=0, average=False),
+        "stock skorch with dropout": partial(stock, dropout=0.2),
+        "ours with dropout and averaging, the defaults": ours,
+        "matrix products alone": products,
+    }
     seconds = best_times(recipes)
     print_header("Training", "Seconds an epoch", "Speed")
     for name, taken in seconds.items():

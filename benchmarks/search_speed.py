@@ -24,7 +24,7 @@ from sklearn_discourse.datasets import load_pdtb
 
 WORD2VEC = {"window": 2, "min_count": 1, "sample": 0, "epochs": 20}
 POOLINGS, LAYERS = ["sum", "mean", "max"], [(), (300,), (300, 300)]
-NET = FeedforwardClassifier(random_state=0)
+NET = FeedforwardClassifier(learning_rate=0.003, dropout=0, average=False, random_state=0)
 
 
 class StockPooler(TransformerMixin, BaseEstimator):

@@ -153,7 +153,11 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
                 verbose=self.verbose,
             )
             self.weights_, self.best_epoch_, self.history_ = trainer.train(
-                train, dev, patience=self.patience if self.early_stopping else None, rng=rng
+                train,
+                dev,
+                patience=self.patience if self.early_stopping else None,
+                average=getattr(self, "average", False),
+                rng=rng,
             )
         return self
 

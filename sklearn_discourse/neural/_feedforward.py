@@ -1,5 +1,6 @@
 """The feedforward classifier on pooled vectors, or on any other numbers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from sklearn.utils.validation import validate_data
 from torch import nn
 
 from sklearn_discourse.neural._base import NEURAL_ATTRIBUTES, NEURAL_PARAMETERS, NeuralClassifier
+from sklearn_discourse.utils.checks import check_choice
 
 
 class _Rows:
@@ -17,17 +19,17 @@ class _Rows:
 
     lengths: np.ndarray | None = None
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, scale: float) -> None:
         self._X = X
+        self._scale = scale
 
     def __len__(self) -> int:
         return self._X.shape[0]
 
     def batch(self, rows: np.ndarray, device: torch.device) -> tuple[torch.Tensor]:
-        values = self._X[rows]
-        return (
-            torch.from_numpy(values.toarray() if sparse.issparse(values) else values).to(device),
-        )
+        values = self._X[rows].toarray() if sparse.issparse(self._X) else self._X[rows]
+        values /= self._scale
+        return (torch.from_numpy(values).to(device),)
 
 
 class FeedforwardClassifier(NeuralClassifier):
@@ -38,10 +40,16 @@ class FeedforwardClassifier(NeuralClassifier):
     Parameters
     ----------
     {NEURAL_PARAMETERS}
+    average : bool
+        Score and keep the mean of the weights along each epoch, not the last ones. That evens out
+        the noise of small batches, so the result depends less on the seed and the learning rate.
 
     Attributes
     ----------
     {NEURAL_ATTRIBUTES}
+    scale_ : float
+        What `X` is divided by: the root mean square of the training values, or 1 if that is more.
+        Sums of word vectors would otherwise saturate the first layer.
 
     References
     ----------
@@ -51,10 +59,10 @@ class FeedforwardClassifier(NeuralClassifier):
     Examples
     --------
     >>> from sklearn_discourse import FeedforwardClassifier
-    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 50
+    >>> X = [[-1, -1], [-1, 1], [1, -1], [1, 1]] * 50
     >>> y = ["same", "different", "different", "same"] * 50
-    >>> net = FeedforwardClassifier(learning_rate=0.1, random_state=0).fit(X, y)
-    >>> net.predict([[0, 1], [1, 1]]).tolist()
+    >>> net = FeedforwardClassifier(learning_rate=0.1, dropout=0, random_state=0).fit(X, y)
+    >>> net.predict([[-1, 1], [1, 1]]).tolist()
     ['different', 'same']
     """
 
@@ -63,7 +71,7 @@ class FeedforwardClassifier(NeuralClassifier):
         hidden_layer_sizes: Sequence[int] = (300,),
         *,
         optimizer: str = "adagrad",
-        learning_rate: float = 0.003,
+        learning_rate: float = 0.02,
         batch_size: int = 32,
         max_epochs: int = 50,
         early_stopping: bool = True,
@@ -71,12 +79,13 @@ class FeedforwardClassifier(NeuralClassifier):
         patience: int = 8,
         loss: str = "cross_entropy",
         alpha: float = 0.0,
-        dropout: float = 0.0,
+        dropout: float = 0.2,
         class_weight: Any = None,
         device: str = "cpu",
         n_threads: int | None = 1,
         random_state: Any = None,
         verbose: bool | int = False,
+        average: bool = True,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.optimizer = optimizer
@@ -94,11 +103,19 @@ class FeedforwardClassifier(NeuralClassifier):
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
+        self.average = average
 
     def _make_inputs(self, X: Any, *, reset: bool) -> _Rows:
-        return _Rows(
-            validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float32, order="C")
-        )
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float32, order="C")
+        if reset:
+            values = X.data if sparse.issparse(X) else X.ravel()
+            mean_square = np.einsum("i,i", values, values, dtype=float) / math.prod(X.shape)
+            self.scale_ = max(math.sqrt(mean_square), 1.0)
+        return _Rows(X, self.scale_)
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_choice(self.average, "average", (True, False))
 
     def _make_module(self) -> nn.Module:
         return self._make_head(self.n_features_in_)

@@ -26,7 +26,8 @@ class Head(nn.Module):
             if depth:
                 x = x.tanh()
             if self.dropout and self.training:
-                x = functional.dropout(x, self.dropout)
+                # On a CPU, this takes half the time of torch's own dropout.
+                x = x * torch.rand_like(x).ge_(self.dropout).div_(1 - self.dropout)
             x = torch.addmm(bias, x, weight)
         return x
 

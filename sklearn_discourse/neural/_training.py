@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ OPTIMIZERS = {
     "adamw": torch.optim.AdamW,
     "sgd": torch.optim.SGD,
 }
+# Neighbouring steps differ too little to be worth averaging them all.
+_AVERAGE_EVERY = 8
 _CURVES = ("epoch", "train_loss", "dev_loss", "dev_accuracy")
 
 
@@ -41,9 +44,23 @@ class KeepBest(Callback):
         if (merit := (last["dev_accuracy"], -last["dev_loss"])) > self.best_:
             self.best_ = merit
             self.epoch_ = last["epoch"]
-            self.weights_ = export_weights(net.module_)
+            self.weights_ = export_weights(net.result)
         elif last["epoch"] - self.epoch_ >= self.patience:
             raise _NoProgress
+
+
+class _MeanWeights:
+    """A running mean of a module's weights. skorch would try to train torch's AveragedModel."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = deepcopy(module)
+        self._count = 0
+
+    @torch.no_grad()
+    def add(self, module: nn.Module) -> None:
+        self._count += 1
+        for mean, current in zip(self.module.parameters(), module.parameters(), strict=True):
+            mean.lerp_(current, 1 / self._count)
 
 
 class Trainer(NeuralNet):
@@ -59,12 +76,16 @@ class Trainer(NeuralNet):
         dev: Examples | None,
         *,
         patience: int | None,
+        average: bool,
         rng: np.random.Generator,
     ) -> tuple[dict[str, np.ndarray], int, list[dict[str, float]]]:
-        """Return the best weights, their epoch and the curves; without `patience`, the last."""
+        """Return the best weights, their epoch and the curves; without `patience`, the last.
+
+        With `average`, an epoch's result is the mean of the weights along it.
+        """
         keep_best = None if dev is None or patience is None else KeepBest(patience)
         self.callbacks = [] if keep_best is None else [keep_best]
-        self._dev, self._rng = dev, rng
+        self._dev, self._rng, self._average = dev, rng, average
         self.initialize()
         n_batches = self.max_epochs * math.ceil(len(train) / self.batch_size)
         self._progress = tqdm(total=n_batches, unit="batch", disable=not self.verbose)
@@ -73,8 +94,13 @@ class Trainer(NeuralNet):
             self.fit_loop(train)
         curves = [{name: row[name] for name in _CURVES if name in row} for row in self.history]
         if keep_best is None:
-            return export_weights(self.module_), len(curves), curves
+            return export_weights(self.result), len(curves), curves
         return keep_best.weights_, keep_best.epoch_, curves
+
+    @property
+    def result(self) -> nn.Module:
+        """The module that the last epoch has produced."""
+        return self._averaged.module if self._average else self.module_
 
     def get_default_callbacks(self) -> list[Callback]:
         return []
@@ -88,7 +114,6 @@ class Trainer(NeuralNet):
     def run_single_epoch(self, iterator: Batches | None, training: bool, **kwargs: Any) -> None:
         if iterator is None:
             return
-        self.module_.train(training)
         sums = self._learn(iterator) if training else self._evaluate(iterator)
         totals = torch.stack(list(sums)).double().sum(dim=0) / len(iterator.examples)
         names = ["train_loss"] if training else ["dev_loss", "dev_accuracy"]
@@ -104,22 +129,29 @@ class Trainer(NeuralNet):
         self._progress.set_postfix({k: v for k, v in self.history[-1].items() if k in _CURVES})
 
     def _learn(self, batches: Batches) -> Iterator[torch.Tensor]:
-        module, criterion, optimizer = self.module_, self.criterion_, self.optimizer_
+        module, criterion, optimizer = self.module_.train(), self.criterion_, self.optimizer_
         parameters = list(module.parameters())
-        for inputs, targets, weights in batches:
+        last_step = (len(batches.examples) - 1) // self.batch_size
+        if self._average:
+            self._averaged = _MeanWeights(module)
+        for step, (inputs, targets, weights) in enumerate(batches):
             loss = criterion(module(*inputs), targets) @ weights
             # Dividing by the full size keeps the rows of a short last batch at their weight.
             (loss / min(self.batch_size, len(batches.examples))).backward()
             optimizer.step()
             for parameter in parameters:
                 parameter.grad = None
+            # Counted from the end, so that the epoch's last step is in the mean.
+            if self._average and (last_step - step) % _AVERAGE_EVERY == 0:
+                self._averaged.add(module)
             self._progress.update()
             yield loss.detach()
 
     @torch.no_grad()
     def _evaluate(self, batches: Batches) -> Iterator[torch.Tensor]:
+        module = self.result.eval()
         for inputs, targets, weights in batches:
-            scores = self.module_(*inputs)
+            scores = module(*inputs)
             measures = torch.stack([self.criterion_(scores, targets), scores.argmax(1) == targets])
             yield measures @ weights
 

@@ -234,4 +234,6 @@ def _build_network(
         classifier = getattr(sklearn_discourse, _ENCODERS[architecture])
         return classifier(vectors, pooling, encoder_size=size, **params)
     pooler = sklearn_discourse.ArgumentPooler(vectors, pooling, interactions=interactions)
-    return Pipeline([("pool", pooler), ("net", sklearn_discourse.FeedforwardClassifier(**params))])
+    # Trained like the other architectures, as in the paper, so that only the encoder differs.
+    net = sklearn_discourse.FeedforwardClassifier(dropout=0.0, average=False, **params)
+    return Pipeline([("pool", pooler), ("net", net)])

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn_discourse import FeedforwardClassifier
 from sklearn_discourse.neural._head import Head, hinge
 
-X = np.random.default_rng(0).normal(size=(40, 5)).astype(np.float32)
+X = np.random.default_rng(0).normal(scale=3, size=(40, 5)).astype(np.float32)
 y = np.arange(40) % 3
 
 
@@ -31,7 +31,7 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize("sizes", [(), (4,), 4, (6, 5, 4, 3, 2)])
 def test_probabilities_follow_the_equations(sizes):
     net = FeedforwardClassifier(sizes, max_epochs=2, dropout=0.5, random_state=0).fit(X, y)
-    values = X
+    values = X / max(np.sqrt(np.mean(X**2)), 1)
     for depth in range(np.size(sizes) + 1):
         inputs = np.tanh(values) if depth else values
         values = inputs @ net.weights_[f"weights.{depth}"] + net.weights_[f"biases.{depth}"]

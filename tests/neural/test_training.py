@@ -43,22 +43,27 @@ def served(monkeypatch):
     return batches
 
 
-def test_training_equals_a_plain_torch_loop(served, monkeypatch):
+@pytest.mark.parametrize("average", [False, True])
+def test_training_equals_a_plain_torch_loop(served, monkeypatch, average):
     plain = Head(20, [16], 3, dropout=0)
     monkeypatch.setattr(FeedforwardClassifier, "_make_head", lambda *_: pickle.loads(start))
     start = pickle.dumps(plain)
     weights = np.random.default_rng(0).uniform(1, 5, len(y))
-    net = make_net(early_stopping=False, batch_size=20, alpha=0.01).fit(X, y, weights)
+    net = make_net(early_stopping=False, batch_size=20, alpha=0.01, average=average)
+    net.fit(X, y, weights)
 
     optimizer = torch.optim.Adagrad(plain.parameters(), lr=0.05, weight_decay=0.01)
-    inputs = torch.tensor(X, dtype=torch.float32)
+    inputs = torch.tensor(X / net.scale_, dtype=torch.float32)
+    states = []
     for rows in served:
         optimizer.zero_grad()
         losses = -plain(inputs[rows]).log_softmax(dim=1)[range(len(rows)), y[rows]]
         (losses * torch.tensor(weights[rows] / weights.mean())).mean().backward()
         optimizer.step()
-    for name, values in plain.state_dict().items():
-        np.testing.assert_allclose(net.weights_[name], values, atol=1e-4)
+        states.append({name: values.numpy().copy() for name, values in plain.state_dict().items()})
+    kept = [states[-9], states[-1]] if average else states[-1:]  # Every eighth of the last ten.
+    for name, values in net.weights_.items():
+        np.testing.assert_allclose(values, np.mean([s[name] for s in kept], axis=0), atol=1e-4)
 
 
 @pytest.mark.parametrize("loss", ["cross_entropy", "hinge"])
@@ -113,8 +118,9 @@ def test_batches_hold_each_row_once(lengths, batch_size, shuffle):
 
 def test_rows_of_weight_zero_have_no_influence():
     weights = np.arange(300) < 200
-    padded = make_net().fit(ALL_X, ALL_Y, weights).predict_proba(X)
-    np.testing.assert_array_equal(padded, make_net().fit(X, y).predict_proba(X))
+    other_labels = np.where(weights, ALL_Y, 0)
+    first, second = (make_net().fit(ALL_X, labels, weights) for labels in (ALL_Y, other_labels))
+    np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
 
 
 def test_class_weights_equal_row_weights():
