@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_discourse.neural._base import NEURAL_PARAMETERS
 from sklearn_discourse.neural._ragged import as_tensor, first_rows, pool, ranges
 from sklearn_discourse.neural._structured import (
-    ENCODER_PARAMETERS,
     STRUCTURED_ATTRIBUTES,
+    STRUCTURED_PARAMETERS,
     VECTORS_PARAMETER,
     BatchMaker,
     StructuredClassifier,
@@ -72,8 +71,7 @@ class CNNClassifier(StructuredClassifier):
         The number of filters of each width; by default, the size of the word vectors.
     filter_widths : sequence of int
         The numbers of adjacent tokens that the filters see.
-    {ENCODER_PARAMETERS}
-    {NEURAL_PARAMETERS}
+    {STRUCTURED_PARAMETERS}
 
     Attributes
     ----------
@@ -91,6 +89,7 @@ class CNNClassifier(StructuredClassifier):
     """
 
     _poolings: ClassVar = ("max", "sum", "mean")
+    _batches_by_length: ClassVar = False
 
     def __init__(
         self,
@@ -117,6 +116,7 @@ class CNNClassifier(StructuredClassifier):
         n_threads: int | None = 1,
         random_state: Any = None,
         verbose: bool | int = False,
+        average: bool = True,
     ) -> None:
         self.vectors = vectors
         self.pooling = pooling
@@ -140,6 +140,7 @@ class CNNClassifier(StructuredClassifier):
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
+        self.average = average
 
     def _make_batch_maker(self, pairs: Sequence[Pair], tokens: EmbeddedPairs) -> BatchMaker:
         return partial(make_windows, tokens, max(self._widths()))

@@ -8,11 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_discourse.neural._base import NEURAL_PARAMETERS
 from sklearn_discourse.neural._ragged import as_tensor, first_rows, pool, ranges
 from sklearn_discourse.neural._structured import (
-    ENCODER_PARAMETERS,
     STRUCTURED_ATTRIBUTES,
+    STRUCTURED_PARAMETERS,
     VECTORS_PARAMETER,
     BatchMaker,
     StructuredClassifier,
@@ -93,18 +92,21 @@ class LSTMEncoder(nn.Module):
             return inputs.new_zeros(len(batch.lengths), self.n_outputs)
         for layer in self.layers:
             forward, *backward = layer.children()
-            states = inputs = _read(forward, below := inputs, batch)
-            if backward:
-                mirror = as_tensor(_mirror(batch.lengths), below.device)
-                reversed_states = _read(backward[0], below.index_select(0, mirror), batch)
+            states = _read(forward, inputs, batch)
+            if not backward:
+                inputs = states
+            else:
+                mirror = as_tensor(_mirror(batch.lengths), inputs.device)
+                reversed_states = _read(backward[0], inputs.index_select(0, mirror), batch)
                 inputs = torch.cat([states, reversed_states.index_select(0, mirror)], dim=1)
                 # Pooling takes each direction in its own order, so "last" is where each one ends.
                 states = torch.cat([states, reversed_states], dim=1)
         return pool(states, batch.lengths, self.pooling)
 
 
-def _read(lstm: nn.Module, inputs: Tensor, batch: Sequences) -> Tensor:
+def _read(lstm: Any, inputs: Tensor, batch: Sequences) -> Tensor:
     """Return the LSTM's state after each token."""
+    lstm.flatten_parameters()  # cuDNN wants them in one buffer, which copying a module breaks up.
     blocks = (nn.functional.embedding(block, inputs) for block in batch.blocks)
     states = torch.cat([lstm(block)[0].flatten(0, 1) for block in blocks])
     return states.index_select(0, batch.places)
@@ -133,8 +135,7 @@ class LSTMClassifier(StructuredClassifier):
         The number of stacked LSTMs. The top one's states are pooled.
     max_length : int, optional
         Read only this many tokens from the start of each argument; by default, all.
-    {ENCODER_PARAMETERS}
-    {NEURAL_PARAMETERS}
+    {STRUCTURED_PARAMETERS}
 
     Attributes
     ----------
@@ -183,6 +184,7 @@ class LSTMClassifier(StructuredClassifier):
         n_threads: int | None = 1,
         random_state: Any = None,
         verbose: bool | int = False,
+        average: bool = True,
     ) -> None:
         self.vectors = vectors
         self.pooling = pooling
@@ -208,6 +210,7 @@ class LSTMClassifier(StructuredClassifier):
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
+        self.average = average
 
     def _make_batch_maker(self, pairs: Sequence[Pair], tokens: EmbeddedPairs) -> BatchMaker:
         return partial(make_sequences, tokens, self.max_length)

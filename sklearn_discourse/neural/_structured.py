@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sklearn_discourse.neural._base import NEURAL_ATTRIBUTES, NeuralClassifier
+from sklearn_discourse.neural._base import NEURAL_ATTRIBUTES, NEURAL_PARAMETERS, NeuralClassifier
 from sklearn_discourse.neural._head import Head
 from sklearn_discourse.text import Pair, PairsMixin
 from sklearn_discourse.utils.checks import check_choice, check_count
@@ -18,10 +18,13 @@ VECTORS_PARAMETER = """vectors : WordVectors, SkipGram, CBOW, gensim KeyedVector
         A table, or a recipe that is trained in ``fit``. None means ``SkipGram()``. The vectors
         stay fixed, and an unknown word is a zero vector."""
 
-ENCODER_PARAMETERS = """share_encoder : bool
+STRUCTURED_PARAMETERS = f"""share_encoder : bool
         Encode Arg1 and Arg2 with the same weights.
     retry_lowercase : bool
-        Look an unknown word up again in lower case."""
+        Look an unknown word up again in lower case.
+    {NEURAL_PARAMETERS}
+    average : bool
+        Score and keep the mean of the weights along each epoch, not the last ones."""
 
 STRUCTURED_ATTRIBUTES = f"""vectors_ : WordVectors
         The table in use.
@@ -34,11 +37,13 @@ BatchMaker = Callable[[np.ndarray, torch.device], Any]
 class PairInputs:
     """Serves one batch to each encoder: both arguments of some pairs, or one side of them."""
 
-    def __init__(self, make_batch: BatchMaker, lengths: np.ndarray, *, shared: bool) -> None:
+    def __init__(
+        self, make_batch: BatchMaker, lengths: np.ndarray, *, shared: bool, by_length: bool
+    ) -> None:
         self._make_batch = make_batch
         self._shared = shared
         self._n_pairs = len(lengths) // 2
-        self.lengths: np.ndarray | None = lengths.reshape(-1, 2).max(axis=1)
+        self.lengths = lengths.reshape(-1, 2).max(axis=1) if by_length else None
 
     def __len__(self) -> int:
         return self._n_pairs
@@ -73,8 +78,12 @@ class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
     encoder_size: int | None
     share_encoder: bool
     retry_lowercase: bool
+    average: bool
 
     _poolings: ClassVar[tuple[str, ...]] = ("sum", "mean", "max", "last")
+    #: Whether a batch holds pairs of like length, which saves steps where tokens wait on others.
+    _batches_by_length: ClassVar[bool] = True
+    _prediction_batch_size: ClassVar[int] = 64
 
     @abstractmethod
     def _make_batch_maker(self, pairs: Sequence[Pair], tokens: EmbeddedPairs) -> BatchMaker:
@@ -90,7 +99,9 @@ class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
             self.vectors_ = self._fit_vectors(pairs)
         tokens = EmbeddedPairs(pairs, self.vectors_, retry_lowercase=self.retry_lowercase)
         make_batch = self._make_batch_maker(pairs, tokens)
-        return PairInputs(make_batch, tokens.lengths, shared=self.share_encoder)
+        return PairInputs(
+            make_batch, tokens.lengths, shared=self.share_encoder, by_length=self._batches_by_length
+        )
 
     def _make_module(self) -> nn.Module:
         n_inputs = self.vectors_.size
@@ -103,7 +114,7 @@ class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
     def _check_params(self) -> None:
         super()._check_params()
         check_choice(self.pooling, "pooling", self._poolings)
-        check_choice(self.share_encoder, "share_encoder", (True, False))
-        check_choice(self.retry_lowercase, "retry_lowercase", (True, False))
+        for name in ("share_encoder", "retry_lowercase", "average"):
+            check_choice(getattr(self, name), name, (True, False))
         if self.encoder_size is not None:
             check_count(self.encoder_size, "encoder_size")

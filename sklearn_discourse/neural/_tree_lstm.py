@@ -6,12 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sklearn_discourse.neural._base import NEURAL_PARAMETERS
 from sklearn_discourse.neural._binary_trees import BinaryTrees, Levels
 from sklearn_discourse.neural._ragged import pool
 from sklearn_discourse.neural._structured import (
-    ENCODER_PARAMETERS,
     STRUCTURED_ATTRIBUTES,
+    STRUCTURED_PARAMETERS,
     VECTORS_PARAMETER,
     BatchMaker,
     StructuredClassifier,
@@ -66,8 +65,7 @@ class TreeLSTMClassifier(StructuredClassifier):
         How the states of all nodes, leaves included, become one vector. "last" takes the root's.
     encoder_size : int, optional
         The size of a node's state; by default, that of the word vectors.
-    {ENCODER_PARAMETERS}
-    {NEURAL_PARAMETERS}
+    {STRUCTURED_PARAMETERS}
 
     Attributes
     ----------
@@ -115,6 +113,7 @@ class TreeLSTMClassifier(StructuredClassifier):
         n_threads: int | None = 1,
         random_state: Any = None,
         verbose: bool | int = False,
+        average: bool = True,
     ) -> None:
         self.vectors = vectors
         self.pooling = pooling
@@ -137,6 +136,7 @@ class TreeLSTMClassifier(StructuredClassifier):
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
+        self.average = average
 
     def _make_batch_maker(self, pairs: Sequence[Pair], tokens: EmbeddedPairs) -> BatchMaker:
         return BinaryTrees(pairs, tokens).make_levels
