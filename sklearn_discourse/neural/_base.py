@@ -143,7 +143,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
 
         with seeded(seed, device), limited_threads(self.n_threads):
             trainer = Trainer(
-                self._make_module(),
+                self._start_module(train, dev, device, rng),
                 criterion=self._make_criterion,
                 optimizer=partial(self._make_optimizer, device=device, n_rows=len(train)),
                 lr=self.learning_rate,
@@ -224,6 +224,12 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _make_head(self, n_inputs: int) -> Head:
         return Head(n_inputs, self._hidden_sizes(), len(self.classes_), self.dropout)
+
+    def _start_module(
+        self, train: Examples, dev: Examples | None, device: torch.device, rng: np.random.Generator
+    ) -> nn.Module:
+        """Return the module as the first epoch finds it: a new one, unless it is pretrained."""
+        return self._make_module()
 
     def _make_criterion(self) -> Callable[[torch.Tensor, torch.Tensor], torch.Tensor]:
         return LOSSES[self.loss]
