@@ -1,6 +1,7 @@
 """Fixtures for the tests, and for the examples in docstrings and docs."""
 
 import os
+import string
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,34 @@ def hub_model(unavailable):
     except OSError as error:
         unavailable(f"cannot download {name}: {error}")
     return name
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a masked language model with random weights, 16 wide and three deep."""
+    import torch
+
+    from sklearn_discourse.utils.hub import quiet_transformers
+
+    characters = string.ascii_letters + string.punctuation + "，。因为所以但是雨下了比赛取消"
+    words = ["rained", "we", "left", "stayed", "rain", "sun", "wind", "because", "so", "but"]
+    endings = [f"##{letter}" for letter in string.ascii_letters]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *endings, *words]
+    folder = tmp_path_factory.mktemp("tiny_model")
+    with quiet_transformers() as transformers:
+        vocabulary = {piece: number for number, piece in enumerate(pieces)}
+        transformers.BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)
+        config = transformers.BertConfig(
+            vocab_size=len(pieces),
+            hidden_size=16,
+            intermediate_size=32,
+            num_hidden_layers=3,
+            num_attention_heads=2,
+            initializer_range=0.2,
+        )
+        torch.default_generator.manual_seed(0)
+        transformers.BertForMaskedLM(config).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="session", autouse=True)

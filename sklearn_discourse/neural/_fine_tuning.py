@@ -1,0 +1,114 @@
+"""The schedule of fine-tuning, and three aids to it from the published systems."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sklearn_discourse.datasets import Corpus
+from sklearn_discourse.neural._connectives import connectives_of, spellings
+from sklearn_discourse.neural._gap import GapTemplate
+from sklearn_discourse.text import Pair
+
+Criterion = Callable[[Tensor, Tensor], Tensor]
+
+
+def schedule(optimizer: torch.optim.Optimizer, n_steps: int, warmup: float) -> None:
+    """Raise the learning rate in a line over the share `warmup` of the steps, then lower it."""
+    peak, rising, steps = optimizer.defaults["lr"], int(warmup * n_steps), count()
+
+    def set_rate(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+        step = next(steps)
+        share = min((step + 1) / (rising + 1), (n_steps - step) / (n_steps - rising))
+        for group in optimizer.param_groups:
+            group["lr"] = peak * share
+
+    optimizer.register_step_pre_hook(set_rate)
+
+
+def connective_embeddings(
+    table: Tensor,
+    template: GapTemplate,
+    labels: Sequence[Any],
+    language: str,
+    given: Mapping[Any, Sequence[str]],
+) -> Tensor:
+    """Return a column for each label: the mean of its connectives' rows in `table`, centred."""
+    means = {}
+    for column, label in enumerate(labels):
+        words = given.get(label) or connectives_of(label, language)
+        words = [words] if isinstance(words, str) else words
+        forms = [pieces for word in words for pieces in spellings(template, word)]
+        if forms:
+            # The "for" of "for example" says little, so an English phrase goes by its last piece.
+            used = forms if language == "zh" else [pieces[-1:] for pieces in forms]
+            means[column] = torch.stack([table[pieces].mean(dim=0) for pieces in used]).mean(dim=0)
+    if unknown := [label for column, label in enumerate(labels) if column not in means]:
+        problem = f"No connective is known for {len(unknown)} label(s): {unknown!r:.200}."
+        advice = "Name some, as in connective_start={label: ['because', 'so']}."
+        if not means:
+            raise ValueError(f"{problem} {advice}")
+        warnings.warn(f"{problem} They start from zero. {advice}", stacklevel=5)
+    known = torch.stack(list(means.values()), dim=1)
+    columns = table.new_zeros(table.shape[1], len(labels))
+    columns[:, list(means)] = known - known.mean(dim=1, keepdim=True)
+    return columns
+
+
+def with_top_level(criterion: Criterion, labels: Sequence[Any], weight: float) -> Criterion:
+    """Add the cross-entropy of the part of a label before its first dot, as its senses' sum."""
+    tops = np.array([str(label).partition(".")[0] for label in labels])
+    if len(set(tops)) == len(tops):
+        raise ValueError(
+            "top_level_weight needs labels that share a top level, as Temporal.Synchronous and "
+            "Temporal.Asynchronous do. Set it to 0 for these."
+        )
+    is_other_class = torch.from_numpy(tops[:, None] != tops)
+
+    def loss(scores: Tensor, targets: Tensor) -> Tensor:
+        own = scores.masked_fill(is_other_class.to(scores.device)[targets], -torch.inf)
+        return criterion(scores, targets) + weight * (scores.logsumexp(1) - own.logsumexp(1))
+
+    return loss
+
+
+def explicit_rows(corpus: Corpus, training: Sequence[Pair], labels: Sequence[Any]) -> Corpus:
+    """Select the explicit relations of the documents that the training pairs come from.
+
+    The corpus's other relations tell the documents, so a fold's test documents stay out even where
+    no groups are passed. A pair that several documents have vouches for none of them.
+    """
+    is_explicit = corpus.types == "Explicit"
+    homes = defaultdict(set)
+    for pair, document in zip(corpus.data[~is_explicit], corpus.groups[~is_explicit], strict=True):
+        homes[_texts(pair)].add(document)
+    trained = set(map(_texts, training))
+    documents = {d for texts in trained if len(homes.get(texts, ())) == 1 for d in homes[texts]}
+    # An explicit relation may join the very arguments of a row that is held out.
+    held_out = homes.keys() - trained
+    is_allowed = [
+        document in documents and _texts(pair) not in held_out
+        for pair, document in zip(corpus.data, corpus.groups, strict=True)
+    ]
+    allowed = corpus[is_explicit & np.array(is_allowed, dtype=bool)]
+    is_known = np.array([label in labels for label in allowed.target], dtype=bool)
+    if not is_known.any():
+        raise ValueError(
+            "extra_rows has no explicit relation with a label of y in the documents of X. Load it "
+            'from the same files and with the same scheme, with types=["Implicit", "Explicit"].'
+        )
+    if not is_known.all():
+        warnings.warn(
+            f"{(~is_known).sum()} row(s) of extra_rows have labels that y lacks, and are left out.",
+            stacklevel=5,
+        )
+    return allowed[is_known]
+
+
+def _texts(pair: Any) -> tuple[str, str]:
+    return pair[0].text, pair[1].text
