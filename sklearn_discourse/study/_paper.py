@@ -27,7 +27,9 @@ _SIZES = (50, 100, 300)
 _CHINESE_SIZES = (50, 100, 150, 200, 250, 300)
 _QUICK_SIZES = (50, 100)
 
-_NETWORK_CHOICES = {"learning_rate": (0.01, 0.003, 0.03), "width": (300, 50, 200, 400)}
+_FEEDFORWARD_CHOICES = {"learning_rate": (0.01, 0.003, 0.03), "width": (300, 50, 200, 400)}
+# A fit with an encoder costs ten times as much.
+_ENCODER_CHOICES = {"learning_rate": (0.01, 0.003, 0.03), "width": (300, 50)}
 _MAXENT_CHOICES = {"k": (10_000, 500, 100_000), "C": (0.1, 0.01, 1.0)}
 
 
@@ -196,7 +198,8 @@ class _Grid:
         if kind == "skip-gram":
             vectors = self.vectors.get(size, vectors)
         build = partial(_build_network, architecture, vectors, size, layers, pooling, **params)
-        return Configuration(build, self._choices(_NETWORK_CHOICES), needs=_needs(architecture))
+        choices = _ENCODER_CHOICES if architecture in _ENCODERS else _FEEDFORWARD_CHOICES
+        return Configuration(build, self._choices(choices), needs=_needs(architecture))
 
     def _maxent(self, *features: str, n_clusters: int | None = None) -> Configuration:
         n_clusters = n_clusters or (1000 if self.quick else 3200)
@@ -234,6 +237,6 @@ def _build_network(
         classifier = getattr(sklearn_discourse, _ENCODERS[architecture])
         return classifier(vectors, pooling, encoder_size=size, **params)
     pooler = sklearn_discourse.ArgumentPooler(vectors, pooling, interactions=interactions)
-    # Trained like the other architectures, as in the paper, so that only the encoder differs.
-    net = sklearn_discourse.FeedforwardClassifier(dropout=0.0, average=False, **params)
+    # No dropout, as in the paper and the other architectures, so that only the encoder differs.
+    net = sklearn_discourse.FeedforwardClassifier(dropout=0.0, **params)
     return Pipeline([("pool", pooler), ("net", net)])
