@@ -73,6 +73,8 @@ def estimator(request):
     )
     if "clusters" in names:
         estimator.set_params(clusters__n_clusters=4)
+    if "precision" in names:
+        estimator.set_params(model=request.getfixturevalue("tiny_model"), precision="float32")
     return estimator
 
 

@@ -119,12 +119,14 @@ def saved(path):
 
 
 @pytest.mark.parametrize("cls", ESTIMATORS, ids=lambda cls: cls.__name__)
-def test_every_estimator_comes_back_the_same(cls, reopened):
+def test_every_estimator_comes_back_the_same(cls, reopened, tiny_model):
     model = cls()
     quick = {"vectors": SkipGram(size=8, epochs=2), "max_epochs": 2, "random_state": 0}
     model.set_params(**{name: quick[name] for name in quick.keys() & model.get_params().keys()})
     if "clusters" in model.get_params():
         model.set_params(clusters__n_clusters=4)
+    if "precision" in model.get_params():
+        model.set_params(model=tiny_model)
     rows = ArgumentPooler(TABLE).fit_transform(X) if get_tags(model).input_tags.two_d_array else X
 
     assert repr(reopened(model)) == repr(model)

@@ -63,7 +63,13 @@ class GapNetwork(nn.Module):
         embeddings.requires_grad_(False)
         if top_layers is not None and (lower := list(self._layers())[:-top_layers]):
             self._n_frozen_layers = len(lower)
-            self._frozen = [module.requires_grad_(False) for module in (embeddings, *lower)]
+            self._frozen = [embeddings, *lower]
+            # All that comes before the top layers, as some models have more than embeddings there.
+            first_trained = next(self._layers()[-top_layers].parameters())
+            for parameter in self.encoder.base_model.parameters():
+                if parameter is first_trained:
+                    break
+                parameter.requires_grad_(False)
 
     @torch.no_grad()
     def keep_frozen_states(self, texts: GapTexts, device: torch.device) -> None:

@@ -81,8 +81,8 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
     Examples
     --------
     >>> from sklearn_discourse import TransformerClassifier
-    >>> X = [("It rained.", "We left."), ("It rained.", "We stayed.")] * 50
-    >>> y = ["Cause", "Concession"] * 50
+    >>> X = [("It rained,", "we left"), ("It rained,", "we stayed")] * 100
+    >>> y = ["Cause", "Concession"] * 100
     >>> tiny = getfixture("tiny_model")  # For roberta-base, leave out this and the learning rate.
     >>> model = TransformerClassifier(tiny, learning_rate=0.01, random_state=0)
     >>> model.fit(X, y).predict(X[:2]).tolist()

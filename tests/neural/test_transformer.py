@@ -1,0 +1,257 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.numpy import load_file
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, cross_validate
+
+from sklearn_discourse import load_model, save_model
+from sklearn_discourse.datasets import load_sample
+from sklearn_discourse.neural import TransformerClassifier, _gap_network, _transformer
+from sklearn_discourse.neural._fine_tuning import explicit_rows, schedule, with_top_level
+from sklearn_discourse.neural._head import cross_entropy
+from sklearn_discourse.study import compare
+from sklearn_discourse.text import check_pairs, pair_array
+
+CUES = {"Contingency.Cause": "rain", "Contingency.Purpose": "sun", "Comparison.Contrast": "wind"}
+y = list(CUES) * 20
+X = [("we " * (row % 2), f"{CUES[sense]} left") for row, sense in enumerate(y)]
+THOROUGH = {"max_epochs": 10, "early_stopping": False, "dropout": 0}
+
+
+@pytest.fixture
+def model(tiny_model):
+    settings = {"learning_rate": 0.01, "max_epochs": 2, "precision": "float32", "device": "cpu"}
+    return TransformerClassifier(tiny_model, random_state=0, **settings)
+
+
+def make_corpus(rows):
+    """Make a corpus of (document, type, Arg1, Arg2, sense)."""
+    groups, types, firsts, seconds, senses = (np.array(c, object) for c in zip(*rows, strict=True))
+    return replace(
+        load_sample()[: len(rows)],
+        data=pair_array(check_pairs(list(zip(firsts, seconds, strict=True)))),
+        senses=np.fromiter(((sense,) for sense in senses), dtype=object),
+        groups=groups,
+        types=types,
+    )
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return make_corpus(
+        [
+            (document, kind, f"{document} {kind}", cue, sense)
+            for document in "abcd"
+            for kind in ("Implicit", "Explicit")
+            for sense, cue in CUES.items()
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"precision": "bfloat16", "top_layers": 2}, {"connective_start": True}],
+    ids=str,
+)
+def test_it_learns(model, settings):
+    assert model.set_params(**THOROUGH, **settings).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize(("top_layers", "trained"), [(None, "012"), (1, "2"), (9, "012")])
+def test_only_the_top_layers_change(model, tiny_model, top_layers, trained):
+    before = load_file(f"{tiny_model}/model.safetensors")
+    after = model.set_params(top_layers=top_layers).fit(X, y).weights_
+    changed = {
+        ".".join(name.split(".")[1:4])
+        for name, values in before.items()
+        if name.startswith("bert.") and "LayerNorm" not in name
+        if not np.array_equal(values, after[name.replace("bert", "encoder", 1)])
+    }
+    assert changed == {f"encoder.layer.{number}" for number in trained}
+
+
+@pytest.mark.parametrize("connective_start", [False, True])
+@pytest.mark.parametrize("architecture", [*_gap_network._PLAIN_STACKS, "mpnet"])
+def test_kept_states_give_the_same_model(
+    model, tmp_path, monkeypatch, architecture, connective_start
+):
+    folder = shutil.copytree(model.model, tmp_path / "model")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
+    widths = {"intermediate_size": 32, "hidden_dim": 32, "embedding_size": 8}
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=200, **sizes, **widths)
+    transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
+    model.set_params(model=folder, top_layers=1, connective_start=connective_start)
+    model.set_params(optimizer="sgd", learning_rate=0.1)  # Adam magnifies rounding errors.
+    uneven = [("we " * (row % 7), second) for row, (_, second) in enumerate(X)]
+    kept = clone(model).fit(uneven, y).predict_proba(uneven)
+    monkeypatch.setattr(_gap_network, "MOST_BYTES_OF_STATES", 0)
+    np.testing.assert_allclose(kept, model.fit(uneven, y).predict_proba(uneven), atol=1e-5)
+
+
+def test_frozen_layers_see_each_row_once(model, monkeypatch):
+    seen, load_network = [], _transformer.load_network
+
+    def watched(*args, **options):
+        encoder = load_network(*args, **options)
+        encoder.encoder.layer[0].register_forward_pre_hook(lambda _, x: seen.append(len(x[0])))
+        return encoder
+
+    monkeypatch.setattr(_transformer, "load_network", watched)
+    model.set_params(top_layers=2).fit(X, y, X_val=X[:9], y_val=y[:9])
+    assert sum(seen) == len(X) + 9
+
+
+@pytest.mark.parametrize(
+    ("warmup", "expected"), [(0.4, [1 / 3, 2 / 3, 1, 2 / 3, 1 / 3]), (0, [1, 0.8, 0.6, 0.4, 0.2])]
+)
+def test_the_rate_rises_and_falls(warmup, expected):
+    weight = torch.zeros(1, requires_grad=True)
+    optimizer = torch.optim.SGD([weight], lr=1)
+    schedule(optimizer, 5, warmup)
+    weight.grad, path = -torch.ones(1), [0]
+    for _ in range(5):
+        optimizer.step()
+        path.append(weight.item())
+    np.testing.assert_allclose(np.diff(path), expected, rtol=1e-5)
+
+
+def test_each_stage_has_a_schedule_of_its_own_length(model, corpus, monkeypatch):
+    lengths = []
+    monkeypatch.setattr(_transformer, "schedule", lambda _, n_steps, __: lengths.append(n_steps))
+    implicit = corpus[corpus.types == "Implicit"]
+    model.set_params(extra_rows=corpus, batch_size=5, early_stopping=False)
+    model.fit(implicit.data, implicit.target)
+    assert lengths == [3, 6]
+
+
+def test_the_connective_start_is_the_models_own_choice_of_word(model, tiny_model):
+    words = dict(zip(sorted(CUES), ["but", "because", "so"], strict=True))
+    start = {sense: [word] for sense, word in words.items()}
+    model.set_params(connective_start=start, learning_rate=1e-12).fit(X, y)
+    fill_mask = transformers.pipeline("fill-mask", tiny_model, device="cpu")
+    found = fill_mask(f"{X[1][0]}[MASK] {X[1][1]}", targets=list(words.values()))
+    odds = np.array(
+        [next(f["score"] for f in found if f["token_str"] == w) for w in words.values()]
+    )
+    np.testing.assert_allclose(model.predict_proba(X[1:2])[0], odds / odds.sum(), atol=1e-5)
+
+
+def test_labels_without_connectives_are_named(model):
+    model.set_params(connective_start=True)
+    with pytest.warns(UserWarning, match=r"1 label.s.: \['EntRel'\]"):
+        model.fit(X, ["EntRel", *y[1:]])
+    with pytest.raises(ValueError, match="No connective is known for 2"):
+        model.fit(X, [0, 1] * 30)
+
+
+def test_the_top_level_loss_adds_up_a_classs_senses(model):
+    scores = torch.tensor([[0.5, 0.3, 0.2]] * 2).log()
+    loss = with_top_level(cross_entropy, ["A.x", "A.y", "B"], 2)(scores, torch.tensor([1, 2]))
+    np.testing.assert_allclose(loss, -np.log([0.3 * 0.8**2, 0.2 * 0.2**2]), rtol=1e-5)
+    plain = clone(model).fit(X, y).history_[0]["train_loss"]
+    assert model.set_params(top_level_weight=1).fit(X, y).history_[0]["train_loss"] > plain + 0.2
+    with pytest.raises(ValueError, match="share a top level"):
+        model.fit(X, ["Temporal", "Expansion"] * 30)
+
+
+@pytest.mark.parametrize("through", ["cross_validate", "compare"])
+def test_extra_rows_come_from_each_folds_training_documents(model, corpus, monkeypatch, through):
+    documents = []
+
+    def watched(corpus, training, labels):
+        rows = explicit_rows(corpus, training, labels)
+        documents.append((set(rows.groups), {first.tokens[0] for first, _ in training}))
+        return rows
+
+    monkeypatch.setattr(_transformer, "explicit_rows", watched)
+    model.set_params(extra_rows=corpus, early_stopping=False)
+    rows = corpus[corpus.types == "Implicit"]
+    if through == "compare":
+        compare({"model": model}, rows, cv=2)
+    else:
+        cross_validate(model, rows.data, rows.target, groups=rows.groups, cv=GroupKFold(2))
+    assert len(documents) == 2
+    assert all(used == trained and len(used) == 2 for used, trained in documents)
+    assert clone(model).extra_rows is corpus
+
+
+def test_extra_rows_are_learned_from(model, corpus):
+    rows = corpus[corpus.types == "Implicit"]
+    model.set_params(early_stopping=False, max_epochs=1, batch_size=6, dropout=0)
+    plain = clone(model).fit(rows.data, rows.target)
+    repeated = corpus + corpus[np.tile(np.flatnonzero(corpus.types == "Explicit"), 19)]
+    model.set_params(extra_rows=repeated).fit(rows.data, rows.target)
+    assert (plain.n_extra_rows_, model.n_extra_rows_) == (0, 240)
+    assert model.history_[0]["train_loss"] < plain.history_[0]["train_loss"] / 2
+
+
+def test_shared_text_lets_no_held_out_row_in():
+    corpus = make_corpus(
+        [
+            ("train", "Implicit", "own", "pair", "A"),
+            ("train", "Implicit", "Yes.", "Yes.", "A"),
+            ("test", "Implicit", "Yes.", "Yes.", "A"),
+            ("train", "Implicit", "held", "out", "A"),
+            ("train", "Explicit", "held", "out", "A"),
+            ("test", "Explicit", "of the", "test", "A"),
+            ("train", "Explicit", "other", "label", "B"),
+            ("train", "Explicit", "the only", "one", "A"),
+        ]
+    )
+    with pytest.warns(UserWarning, match="1 row.s. of extra_rows have labels that y lacks"):
+        assert explicit_rows(corpus, corpus.data[:2], ["A"]).ids == corpus.ids[-1:]
+    with pytest.raises(ValueError, match=r'types=\["Implicit", "Explicit"\]'):
+        explicit_rows(corpus[4:], corpus.data[:2], ["A"])
+
+
+@pytest.mark.parametrize("connective_start", [False, True])
+def test_a_saved_model_needs_no_folder(model, tmp_path, connective_start):
+    folder = shutil.copytree(model.model, tmp_path / "model")
+    model.set_params(model=folder, connective_start=connective_start).fit(X, y)
+    expected = model.predict_proba(X)
+    save_model(model, tmp_path / "saved.skops")
+    shutil.rmtree(folder)
+    np.testing.assert_array_equal(load_model(tmp_path / "saved.skops").predict_proba(X), expected)
+
+
+def test_a_saved_configuration_cannot_choose_code(model):
+    expected = model.fit(X, y).predict_proba(X)
+    keys = "attn_implementation", "_attn_implementation", "_attn_implementation_internal"
+    model.config_ = json.dumps(json.loads(model.config_) | dict.fromkeys(keys, "no such code"))
+    np.testing.assert_array_equal(model.predict_proba(X), expected)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"top_layers": 0},
+        {"warmup": 1},
+        {"top_level_weight": -1},
+        {"connective_start": "yes"},
+        {"connective_start": True, "hidden_layer_sizes": (4,)},
+        {"extra_rows": X},
+    ],
+    ids=lambda setting: "-".join(setting),
+)
+def test_bad_parameters_are_named(model, setting):
+    with pytest.raises(ValueError, match=f"^{next(iter(setting))} (must|needs)"):
+        model.set_params(**setting).fit(X, y)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"precision": "auto", "top_layers": 2, "connective_start": True, "top_level_weight": 1}],
+    ids=["plain", "options"],
+)
+def test_cuda_learns_and_the_model_predicts_on_the_cpu(model, settings):
+    model.set_params(device="cuda", **THOROUGH, **settings).fit(X, y)
+    assert model.score(X, y) == 1
+    expected = model.predict_proba(X)
+    np.testing.assert_allclose(model.set_params(device="cpu").predict_proba(X), expected, atol=0.05)
