@@ -16,7 +16,7 @@ from sklearn_discourse.features import information_gain
 from sklearn_discourse.features._families import check_sizes, is_named_transformer, make_families
 from sklearn_discourse.features._surface import SurfaceFeatures
 from sklearn_discourse.text import PairsMixin, pair_array
-from sklearn_discourse.utils.checks import check_choice, check_count, check_number
+from sklearn_discourse.utils.checks import check_count, check_number
 from sklearn_discourse.utils.labels import check_labels, check_same_length, check_weights
 from sklearn_discourse.words import ClustersMixin
 
@@ -205,7 +205,8 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         if against is None:
             against = next(other for other in ranked if other != sense)
         for name, label in ("sense", sense), ("against", against):
-            check_choice(np.asarray(label).item(), name, senses)
+            if label not in senses:
+                raise ValueError(f"{name} must be one of {senses}; got {label!r}.")
 
         table = self._name_features().iloc[row.indices].reset_index(drop=True)
         table.loc[len(table)] = "intercept", ""
@@ -256,7 +257,7 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
             try:
                 names = transformer.get_feature_names_out()[columns]
             except AttributeError:  # It has no names, or it is a Pipeline with such a step.
-                names = [f"x{column}" for column in columns]
+                names = [f"x{column}" for column in self._columns[family]]
             tables.append(pd.DataFrame({"family": family, "feature": names}))
         return pd.concat(tables, ignore_index=True)
 

@@ -118,7 +118,7 @@ def test_top_features_are_the_cues(senses):
     assert (table["weight"][::2] > 0).all()
 
 
-@pytest.mark.parametrize("labels", [y, y == y[0]], ids=["four senses", "two"])
+@pytest.mark.parametrize("labels", [y, 1.0 * (y == y[0])], ids=["four senses", "two"])
 def test_an_explanation_adds_up_to_the_log_odds(labels):
     model = MaxEntClassifier(k=500, C=1).fit(X, labels)
     shares = dict(zip(model.classes_, model.predict_proba(X[:1])[0], strict=True))

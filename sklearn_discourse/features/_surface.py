@@ -142,15 +142,16 @@ class SurfaceFeatures(PairsMixin, TransformerMixin, BaseEstimator, ABC):
         self._prepare(pairs)
         units, bags = self._read_units(pairs)
 
-        # A rare unit is in no frequent feature, and most pairs have one.
-        (common,) = np.nonzero(np.bincount(bags.indices, minlength=len(units)) >= self.min_df)
-        common = sorted(common.tolist(), key=units.__getitem__)
+        # A rare unit is in no frequent feature, so its pairs need not be counted.
+        is_common = bags.sum(axis=0) >= self.min_df
+        common = sorted(np.flatnonzero(is_common).tolist(), key=units.__getitem__)
         arg1, arg2 = bags[::2][:, common], bags[1::2][:, common]
         if self._is_marked():
             marks = arg1, arg2, arg1.multiply(arg2)
             frequencies = sparse.csr_array(np.array([bag.sum(axis=0) for bag in marks]))
         else:
             frequencies = (arg1.T @ arg2).tocsr()
+        frequencies.sort_indices()
         first, second = (frequencies >= self.min_df).nonzero()
         del frequencies
         if not len(first):

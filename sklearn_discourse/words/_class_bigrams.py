@@ -79,7 +79,7 @@ class ClassBigrams:
             )
             self._add(item, old, sign=-1)
             gains = self._gains(item)
-            new = gains.argmax()
+            new = int(gains.argmax())
             if is_placed and gains[new] < gains[old] + _LEAST_GAIN:
                 new = old
             self._add(item, new)

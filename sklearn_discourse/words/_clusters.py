@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -9,11 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from sklearn_discourse.utils.files import PathLike, atomic_path
-from sklearn_discourse.words._raw_text import _read_lines
 from sklearn_discourse.words._vocabulary import SharedArrays, Vocabulary
 
 _BITS = re.compile("[01]+")
-_TABBED_LINE = re.compile(r"([01]+) *\t([^\t]+)(?:\t *([0-9]{0,18}))?")
+_TABBED_LINE = re.compile(r"([01]+) *\t *([^\t ][^\t]*)(?:\t *([0-9]{1,18}))?")
 _SPACED_LINE = re.compile(r"([01]+) +([^ \t]+)(?: +([0-9]{1,18}))?")
 
 
@@ -131,7 +131,7 @@ class WordClusters(SharedArrays):
 
         counts = dict(zip(self, self._counts.tolist(), strict=True))
         for word in counts:
-            if not word.strip(" ") or re.search("[\t\r\n]", word):
+            if not word or re.search("[\t\r\n]|^ | $", word):
                 raise ValueError(f"A paths file has no way to spell the word {word!r}.")
         with atomic_path(path) as scratch, smart_open.open(scratch, "wb") as file:
             for bits, words in self.groups().items():
@@ -146,17 +146,14 @@ def read_paths(path: PathLike) -> WordClusters:
     paths: dict[str, str] = {}
     counts: dict[str, int] = {}
     n_repeated = 0
-    for number, line in enumerate(_read_lines(path), 1):
-        # Other kinds of space can be words.
-        if not (line := line.strip(" \t\r\n")):
-            continue
+    for number, line in _filled_lines(path):
         if not (match := _TABBED_LINE.fullmatch(line) or _SPACED_LINE.fullmatch(line)):
             raise ValueError(
-                f"{path}, line {number}: expected a string of 0 and 1, a word and a count, with "
-                f"tabs between them and no header or quotes; got {line!r:.80}."
+                f"{path}, line {number}: expected a string of 0 and 1, a word and a whole count, "
+                f"with tabs between them and no header or quotes; got {line!r:.80}."
             )
         bits, word, count = match.groups()
-        if word in paths:
+        if (word := word.rstrip(" ")) in paths:
             n_repeated += 1
         else:
             paths[word], counts[word] = bits, int(count or 0)
@@ -165,6 +162,21 @@ def read_paths(path: PathLike) -> WordClusters:
     if remarks := _remarks(n_repeated, sorted(set(paths.values()))):
         warnings.warn(f"In {path}, {'; '.join(remarks)}.", stacklevel=3)
     return WordClusters(paths, counts)
+
+
+def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+    import smart_open
+
+    with smart_open.open(path.resolve(), "rb") as file:
+        # Split as bytes: Unicode's other spaces and separators occur in words.
+        lines = file.read().splitlines()
+    for number, line in enumerate(lines, 1):
+        try:
+            text = line.removeprefix(BOM_UTF8).strip(b" \t").decode()
+        except UnicodeDecodeError:
+            raise ValueError(f"{path}, line {number}: not UTF-8. Save it as UTF-8.") from None
+        if text:
+            yield number, text
 
 
 def _remarks(n_repeated: int, paths: Sequence[str]) -> list[str]:

@@ -20,13 +20,15 @@ def read(tmp_path, content):
     [
         CLEAN,
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
         "\ufeff" + CLEAN,
         CLEAN.replace("\t", "  "),
         CLEAN.replace("\n", "\t \n\n\t\t\n"),
+        CLEAN.replace("\t", " \t "),
         CLEAN.rstrip(),
         '001\train\n001\t雨\n01\t"\n1\tNaN\n',
     ],
-    ids=["clean", "crlf", "bom", "spaces", "blanks", "unended", "no counts"],
+    ids=["clean", "crlf", "cr", "bom", "spaces", "blanks", "padded", "unended", "no counts"],
 )
 def test_files_as_people_save_them_agree(tmp_path, content):
     assert read(tmp_path, content).groups() == GROUPS
@@ -73,7 +75,7 @@ def test_writing_gives_the_file_back(tmp_path):
     assert BrownClusters.from_file(tmp_path / "copy.gz").groups() == GROUPS
 
 
-@pytest.mark.parametrize("word", ["a\tb", "a\n", ""])
+@pytest.mark.parametrize("word", ["a\tb", "a\n", " a", ""])
 def test_a_word_that_would_not_read_back_is_not_written(tmp_path, word):
     with pytest.raises(ValueError, match="no way to spell"):
         WordClusters({word: "0"}).to_file(tmp_path / "paths")
