@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -96,6 +97,12 @@ def conll_score(
         language = max(n_known, key=n_known.__getitem__)
     if not n_known[language]:
         raise ValueError(f"None of the {len(truth):,} gold relations has a sense of the task.")
+    if strays := [a.senses[0] for a in answers if a.senses[0] not in VALID_SENSES[language]]:
+        warnings.warn(
+            f"{len(strays):,} prediction(s) are no sense of the task, such as {strays[0]!r}. "
+            "Its validator would refuse them.",
+            stacklevel=2,
+        )
     subsets = {"all": (True, False), "explicit": (True,), "non-explicit": (False,)}
     return {
         name: _score(

@@ -81,6 +81,11 @@ def test_rule_6_four_places_and_nothing_of_nothing_is_one():
     assert ratios(conll_score(truth, [])["all"]) == (1, 0, 0)
 
 
+def test_a_misspelt_prediction_is_pointed_out():
+    with pytest.warns(UserWarning, match="1 prediction.*no sense of the task.*'contrast'"):
+        assert conll_score([gold(0, "Contrast")], [answer(0, "contrast")])["all"].recall == 0
+
+
 def test_the_lists_of_senses_are_those_of_the_loaders():
     assert {"en": set(SCHEMES["conll-en"]), "zh": set(SCHEMES["cdtb"])} == VALID_SENSES
 
