@@ -122,4 +122,5 @@ def word_splitter(document: str) -> Callable[[str], list[str]] | None:
 
 
 def _segment(text: str) -> list[str]:
-    return [word for chunk in text.split() for word in tokenize(chunk)]
+    chunks = text.split() if has_chinese(text) else [text]
+    return [word for chunk in chunks for word in tokenize(chunk)]

@@ -137,7 +137,7 @@ class _Sieve:
         self.extra_labels = {TYPE_NAMES.get(name.casefold()) for name in names}
         self.extra_labels &= set(SENSELESS_TYPES)
         self.scheme = scheme
-        self.splits = None if split is None else as_names(split)
+        self.splits = None if split is None else [str(n).casefold() for n in as_names(split)]
         self.caveats = caveats
         self.dropped: Counter[str] = Counter()
         self.first_drop: dict[str, str] = {}
@@ -174,6 +174,9 @@ class _Sieve:
         parts = [f"Left out: {self._describe(reasons)}."] if reasons else []
         if _MASKED in reasons:
             parts.append(_UNMASK)
+        if absent := set(self.splits or ()) - self.splits_seen:
+            found = _listed(self.splits_seen)
+            parts.append(f"No row is in the split {_listed(absent)}; the splits are {found}.")
         parts += [f"{what[0].upper()}{what[1:]}: {n:,}." for what, n in self.caveats.items()]
         return " ".join([f"Relations kept from {source}: {n_kept:,}.", *parts]) if parts else ""
 

@@ -64,3 +64,14 @@ def test_offsets_point_at_the_sentences(pieces):
         ]
         assert first[1] <= second[0]
         assert not text[first[1] : second[0]].strip()
+
+
+def test_a_chinese_indent_starts_a_paragraph_and_a_wrap_splits_no_word():
+    text = "标题\n\n　　下雨了。比\n赛取消了。\n　　天晴了。我们出发。"
+    assert texts(text) == [["下雨了。", "比赛取消了。"], ["天晴了。", "我们出发。"]]
+    assert texts("下雨 了 。 比赛\n取消 了 。") == [["下雨 了 。", "比赛 取消 了 。"]]
+
+
+def test_english_sentences_in_a_chinese_document_keep_their_abbreviations():
+    pairs = adjacent_pairs("Dr. Frost left. 雨停了。比赛开始了。")
+    assert pairs.data[0, 0].tokens == ("Dr.", "Frost", "left", ".")

@@ -240,3 +240,39 @@ def test_rows_stream_in_flat_memory_with_all_their_columns(save, suffix):
     tracemalloc.stop()
     assert (table.header, table.columns[:2], n_whole) == (list(row), (1, 2), 4000)
     assert peak < path.stat().st_size / 5
+
+
+def test_columns_are_not_counted_from_zero(save):
+    with pytest.raises(CorpusError, match=r"columns are \['1', '2', '3'\]"):
+        load_table(save("a.csv", "a,b,c\n"), header=False, arg1=0, arg2=2)
+
+
+def test_splits_match_in_any_case_and_an_absent_one_is_named(save):
+    path = save("a.csv", "arg1,arg2,split\na,b,Train\nc,d,Validation\ne,f,Test\n")
+    assert len(load_table(path, split=["train", "Validation"], sense=False)) == 2
+    with pytest.warns(UserWarning, match="No row is in the split dev; .*validation"):
+        assert len(load_table(path, split=["train", "dev"], sense=False)) == 1
+
+
+def test_types_as_people_write_them(save):
+    types = ["隐式", "显式", "Alt-Lex", "Explict", ""]
+    path = save("a.csv", delimited([[*HEADER, "type"], *([*ROWS[0], each] for each in types)]))
+    with pytest.warns(UserWarning, match=r"type is unknown \(\['Explict'\]\): 1"):
+        corpus = load_table(path, types="all")
+    assert corpus.types.tolist() == ["Implicit", "Explicit", "AltLex", None, None]
+
+
+def test_further_senses_come_back_from_a_frame_unless_it_was_relabelled(save, tmp_path):
+    frame = load_table(save("a.csv", "arg1,arg2,sense\na,b,X;Y\nc,d,Y\ne,f,X;Y\n")).to_frame()
+    frame.loc[2, "sense"] = "Z"
+    frame.to_csv(tmp_path / "b.csv")
+    assert load_table(tmp_path / "b.csv").senses.tolist() == [("X", "Y"), ("Y",), ("Z",)]
+
+
+@given(st.lists(st.text("a雨'\"\\, \xa0\u200b", max_size=3), max_size=3))
+def test_lists_as_pandas_saves_them(tmp_path_factory, more):
+    tokens, path = ["New York", *more], tmp_path_factory.getbasetemp() / "lists.csv"
+    path.write_bytes(delimited([HEADER, [tokens, '("Go")', ["X", "Y"]]]).encode())
+    corpus = load_table(path)
+    assert corpus.data[0, 0].tokens == tuple(tokens)
+    assert (corpus.data[0, 1].text, corpus.senses[0]) == ('("Go")', ("X", "Y"))
