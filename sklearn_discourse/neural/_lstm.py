@@ -224,6 +224,9 @@ class LSTMClassifier(StructuredClassifier):
             num_layers=self.num_layers,
         )
 
+    def _count_states(self, n_tokens: np.ndarray) -> np.ndarray:
+        return n_tokens.clip(max=self.max_length)
+
     def _check_params(self) -> None:
         super()._check_params()
         check_choice(self.bidirectional, "bidirectional", (True, False))

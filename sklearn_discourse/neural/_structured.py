@@ -1,5 +1,6 @@
 """What the LSTM, the Tree-LSTM and the CNN share: all but the encoder of an argument."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
@@ -28,6 +29,9 @@ STRUCTURED_PARAMETERS = f"""share_encoder : bool
 
 STRUCTURED_ATTRIBUTES = f"""vectors_ : WordVectors
         The table in use.
+    scale_ : float
+        What the pooled vectors are divided by. For sums, which would saturate the first layer, it
+        is the square root of the mean number of states in a training argument; otherwise 1.
     {NEURAL_ATTRIBUTES}"""
 
 #: From the numbers of some arguments, as `EmbeddedPairs` counts them, to an encoder's input.
@@ -57,15 +61,17 @@ class PairInputs:
 class PairNetwork(nn.Module):
     """One or two encoders, and the head on the two arguments' vectors side by side."""
 
-    def __init__(self, encoders: Sequence[nn.Module], head: Head) -> None:
+    def __init__(self, encoders: Sequence[nn.Module], head: Head, scale: float) -> None:
         super().__init__()
         self.encoders = nn.ModuleList(encoders)
         self.head = head
+        self.scale = scale
 
     def forward(self, *batches: Any) -> Tensor:
         encoded = [encoder(batch) for encoder, batch in zip(self.encoders, batches, strict=True)]
-        arguments = torch.cat(encoded, dim=1)
-        return self.head(arguments.reshape(-1, 2 * arguments.shape[1] // len(encoded)))
+        # A shared encoder gives a pair's arguments in adjacent rows.
+        pairs = torch.cat(encoded, dim=1).reshape(-1, 2 * encoded[0].shape[1])
+        return self.head(pairs / self.scale)
 
 
 class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
@@ -93,11 +99,18 @@ class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
     def _make_encoder(self, n_inputs: int, size: int) -> Any:
         """Return a module that maps a batch to ``n_outputs`` numbers for each argument."""
 
+    def _count_states(self, n_tokens: np.ndarray) -> np.ndarray:
+        """Return how many states are pooled for arguments of these lengths."""
+        return n_tokens
+
     def _make_inputs(self, X: Any, *, reset: bool) -> PairInputs:
         pairs = self._check_pairs(X, reset=reset)
         if reset:
             self.vectors_ = self._fit_vectors(pairs)
         tokens = EmbeddedPairs(pairs, self.vectors_, retry_lowercase=self.retry_lowercase)
+        if reset:
+            n_states = float(self._count_states(tokens.lengths).mean())
+            self.scale_ = math.sqrt(max(n_states, 1)) if self.pooling == "sum" else 1.0
         make_batch = self._make_batch_maker(pairs, tokens)
         return PairInputs(
             make_batch, tokens.lengths, shared=self.share_encoder, by_length=self._batches_by_length
@@ -109,7 +122,7 @@ class StructuredClassifier(PairsMixin, VectorsMixin, NeuralClassifier):
             self._make_encoder(n_inputs, int(self.encoder_size or n_inputs))
             for _ in range(1 if self.share_encoder else 2)
         ]
-        return PairNetwork(encoders, self._make_head(2 * encoders[0].n_outputs))
+        return PairNetwork(encoders, self._make_head(2 * encoders[0].n_outputs), self.scale_)
 
     def _check_params(self) -> None:
         super()._check_params()

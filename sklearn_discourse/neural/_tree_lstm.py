@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -143,3 +144,6 @@ class TreeLSTMClassifier(StructuredClassifier):
 
     def _make_encoder(self, n_inputs: int, size: int) -> TreeLSTMEncoder:
         return TreeLSTMEncoder(n_inputs, size, self.pooling)
+
+    def _count_states(self, n_tokens: np.ndarray) -> np.ndarray:
+        return np.maximum(2 * n_tokens - 1, 0)

@@ -144,7 +144,8 @@ def assert_equals_plain_version(model, pairs):
     first, second = network.encoders[0], network.encoders[-1]
     rows = np.arange(len(pairs))[::-1]
     features = [torch.cat([encode(first, a), encode(second, b)]) for a, b in pairs[::-1]]
-    expected, actual = network.head(torch.stack(features)), network(*inputs.batch(rows, CPU))
+    expected = network.head(torch.stack(features) / model.scale_)
+    actual = network(*inputs.batch(rows, CPU))
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-5)
 
     direction = torch.randn(expected.shape, generator=generator)

@@ -125,6 +125,22 @@ def test_batches_of_empty_arguments_train(cls):
     assert model.set_params(learning_rate=0.1).fit(pairs, y[:8]).score(pairs, y[:8]) == 1
 
 
+@pytest.mark.parametrize(
+    ("cls", "settings", "expected"),
+    [
+        (LSTMClassifier, {}, 4),
+        (LSTMClassifier, {"max_length": 4}, 3),
+        (LSTMClassifier, {"pooling": "mean"}, 1),
+        (TreeLSTMClassifier, {}, 7),
+        (CNNClassifier, {"pooling": "sum"}, 4),
+    ],
+)
+def test_the_scale_of_sums_comes_from_the_training_arguments(cls, settings, expected):
+    pairs = [(flat(["a"] * 2), flat(["b"] * 6))] * 4
+    model = quick(cls, **settings).fit(pairs, y[:4], X_val=X, y_val=y)
+    assert model.scale_**2 == pytest.approx(expected)
+
+
 @for_each
 def test_it_stops_on_the_given_dev_set(cls):
     X_val, y_val = order_task(30, seed=3)
