@@ -15,7 +15,8 @@ _RECIPES = {"skipgram": "SkipGram", "cbow": "CBOW"}
 _HUB_PREFIX = "hf:"
 _WORDS = {"true": True, "false": False, "none": None}
 
-MODEL_NAMES = ("feedforward", *_ENCODERS, "maxent")
+PRETRAINED_NAMES = ("frozen", "fine-tuned")
+MODEL_NAMES = ("feedforward", *_ENCODERS, "maxent", *PRETRAINED_NAMES)
 
 vectors_option = click.option(
     "--vectors",
@@ -23,10 +24,27 @@ vectors_option = click.option(
     help="A file of word vectors; hf:NAME for a Hugging Face model's embeddings; or skipgram "
     "(the default) or cbow, to train them on the corpus.",
 )
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="For frozen and fine-tuned: a masked language model on Hugging Face, or its folder. "
+    "By default roberta-base, or bert-base-chinese for Chinese.",
+)
 
 
-def make_model(name: str, *, vectors: Any = None, seed: int = 0, verbose: bool = False) -> Any:
-    """Return a new model with its default settings. MaxEnt has no use for the options."""
+def make_model(
+    name: str,
+    *,
+    vectors: Any = None,
+    encoder: str | None = None,
+    seed: int = 0,
+    verbose: bool = False,
+) -> Any:
+    """Return a new model with its default settings. Each takes the options that concern it."""
+    if name == "frozen":
+        return _frozen_encoder(encoder, verbose)
+    if name == "fine-tuned":
+        return sklearn_discourse.TransformerClassifier(encoder, random_state=seed, verbose=verbose)
     if name == "maxent":
         return sklearn_discourse.MaxEntClassifier()
     if name in _ENCODERS:
@@ -39,6 +57,26 @@ def make_model(name: str, *, vectors: Any = None, seed: int = 0, verbose: bool =
 
     net = sklearn_discourse.FeedforwardClassifier(random_state=seed, verbose=verbose)
     return Pipeline([("pool", sklearn_discourse.ArgumentPooler(vectors)), ("net", net)])
+
+
+def _frozen_encoder(encoder: str | None, verbose: bool) -> Any:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return Pipeline(
+        [
+            ("encode", sklearn_discourse.GapEncoder(encoder, verbose=verbose)),
+            ("scale", StandardScaler()),
+            ("linear", LogisticRegression(C=0.003, max_iter=1000)),
+        ]
+    )
+
+
+def check_encoder(encoder: str | None, names: Iterable[str]) -> None:
+    """Refuse an ``--encoder`` that none of the named models would use."""
+    if encoder is not None and set(names).isdisjoint(PRETRAINED_NAMES):
+        raise ValueError("--encoder needs --model frozen or --model fine-tuned.")
 
 
 def open_classifier(path: str) -> Any:

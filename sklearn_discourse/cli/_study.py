@@ -8,7 +8,13 @@ from typing import Any
 
 import click
 
-from sklearn_discourse.cli._models import MODEL_NAMES, make_model, make_vectors
+from sklearn_discourse.cli._models import (
+    MODEL_NAMES,
+    check_encoder,
+    encoder_option,
+    make_model,
+    make_vectors,
+)
 from sklearn_discourse.cli._options import (
     CORPUS_HELP,
     Reading,
@@ -41,6 +47,7 @@ _DEFAULT_MODELS = ("feedforward", "maxent")
     type=click.Choice(MODEL_NAMES, case_sensitive=False),
     help="A model with its defaults. May be repeated. With no --table: feedforward and maxent.",
 )
+@encoder_option
 @click.option("--quick", is_flag=True, help="A preview of the tables: small, and with no tuning.")
 @click.option(
     "--vectors",
@@ -137,9 +144,10 @@ def _choose_models(
     names = names or (() if tables else _DEFAULT_MODELS)
     if len(plain) > bool(names):
         raise ValueError("--vectors needs a size here, as in --vectors 300=GoogleNews.bin.")
+    check_encoder(options["encoder"], names)
 
     shared = make_vectors(plain[0] if plain else None)
-    models = {name: make_model(name, vectors=shared) for name in names}
+    models = {name: make_model(name, vectors=shared, encoder=options["encoder"]) for name in names}
     by_size = _by_key(sized, "--vectors", "SIZE=SOURCE")
     grid = {
         "vectors": {size: make_vectors(source) for size, source in by_size.items()},

@@ -10,7 +10,10 @@ import click
 
 from sklearn_discourse.cli._models import (
     MODEL_NAMES,
+    PRETRAINED_NAMES,
     apply_settings,
+    check_encoder,
+    encoder_option,
     make_model,
     make_vectors,
     vectors_option,
@@ -43,6 +46,7 @@ if TYPE_CHECKING:
     show_default=True,
 )
 @vectors_option
+@encoder_option
 @click.option(
     "--set",
     "settings",
@@ -65,6 +69,7 @@ def train(
     out: str,
     name: str,
     vectors: str | None,
+    encoder: str | None,
     settings: Sequence[str],
     parser: str | None,
     dev: Sequence[str],
@@ -76,14 +81,17 @@ def train(
 ) -> None:
     """Train a model on a corpus and save it."""
     check_output(out, [*paths, *dev, vectors])
-    if name == "maxent" and vectors:
-        raise ValueError("maxent uses no word vectors. Leave out --vectors.")
+    if name in ("maxent", *PRETRAINED_NAMES) and vectors:
+        raise ValueError(f"{name} uses no word vectors. Leave out --vectors.")
+    check_encoder(encoder, [name])
 
     from sklearn_discourse import save_model
     from sklearn_discourse.metrics import sense_accuracy
 
     verbose = not quiet and sys.stderr.isatty()  # A bar would fill a log file.
-    model = make_model(name, vectors=make_vectors(vectors), seed=seed, verbose=verbose)
+    model = make_model(
+        name, vectors=make_vectors(vectors), encoder=encoder, seed=seed, verbose=verbose
+    )
     model = _with_parser(apply_settings(model, settings), parser)
     held_out = read_held_out(dev, dev_split, paths, reading)
     corpus = read_corpus(paths, reading)

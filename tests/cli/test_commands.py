@@ -10,7 +10,7 @@ import pytest
 
 from sklearn_discourse import CBOW, WordPairs, load_model, save_model
 from sklearn_discourse.cli import main
-from sklearn_discourse.cli._models import MODEL_NAMES, apply_settings, make_model
+from sklearn_discourse.cli._models import MODEL_NAMES, PRETRAINED_NAMES, apply_settings, make_model
 
 pytestmark = pytest.mark.usefixtures("model")
 QUICK = "--set max_epochs=2 --set vectors__size=8 --set hidden_layer_sizes=8"
@@ -55,7 +55,7 @@ def test_info_joins_corpora_and_takes_unlabelled_ones(run):
     assert (facts["relations"], facts["senses"], facts["splits"]) == (12, {}, {"dev": 12})
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
+@pytest.mark.parametrize("name", [name for name in MODEL_NAMES if name not in PRETRAINED_NAMES])
 def test_every_model_trains_stops_on_dev_and_evaluates(run, name):
     options = f"--model {name} {'' if name == 'maxent' else QUICK}"
     result = run(f"train pairs.csv --split train --dev-split dev -o new.skops --json {options}")

@@ -1,0 +1,50 @@
+"""The pretrained encoders on the command line."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from sklearn_discourse import load_model
+from sklearn_discourse.cli import main
+from sklearn_discourse.cli._models import PRETRAINED_NAMES
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"we {i},{cue},{cue.title()},{i % 8}" for i in range(24) for cue in ("rain", "sun")]
+    (tmp_path / "pairs.csv").write_text("\n".join(["arg1,arg2,sense,group", *rows]))
+    return lambda line, *more: CliRunner().invoke(main, [*line.split(), *more])
+
+
+@pytest.mark.parametrize("name", PRETRAINED_NAMES)
+def test_train_and_evaluate(run, tiny_model, name):
+    line = f"train pairs.csv --dev pairs.csv -o new.skops --json --model {name} --set max_length=99"
+    facts = json.loads(run(line, "--encoder", tiny_model).stdout)
+    scores = json.loads(run("evaluate new.skops pairs.csv --json").stdout)
+    assert scores["accuracy"] == facts["dev_accuracy"]
+    saved = load_model("new.skops")
+    encoder = saved[0] if name == "frozen" else saved
+    assert (encoder.model_, encoder.max_length) == (tiny_model, 99)
+
+
+def test_study(run, tiny_model):
+    line = "study pairs.csv --cv 2 --json --model frozen --model fine-tuned"
+    table = json.loads(run(line, "--encoder", tiny_model).stdout)
+    statuses = {row["system"]: row["status"] for row in table}
+    assert statuses == dict.fromkeys(["majority", *PRETRAINED_NAMES], "ok")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train pairs.csv -o new.skops --encoder some", "--encoder needs --model frozen"),
+        ("study pairs.csv --encoder some", "--encoder needs --model frozen"),
+        ("train pairs.csv -o new.skops --model frozen --vectors cbow", "frozen uses no word"),
+    ],
+)
+def test_options_that_would_do_nothing_are_refused(run, line, message):
+    result = run(line)
+    assert result.exit_code != 0
+    assert message in result.stderr
