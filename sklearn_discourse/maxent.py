@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_discourse.features import information_gain
@@ -118,12 +119,13 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         sizes = check_sizes(self.k, list(transformers))
         pairs, y = pair_array(self._check_pairs(X, reset=True)), check_labels(y)
         check_same_length(pairs, y, "X", "y")
-        weights = check_weights(sample_weight, compute_sample_weight(self.class_weight, y))
+        weights = _weigh_rows(y, sample_weight, self.class_weight)
         pairs, y, weights = pairs[weights > 0], y[weights > 0], weights[weights > 0]
 
         blocks, columns = [], {}
         for name, transformer in transformers.items():
-            block = sparse.csr_array(transformer.fit_transform(pairs, y))
+            with config_context(transform_output="default"):  # A frame cannot be sparse.
+                block = sparse.csr_array(transformer.fit_transform(pairs, y))
             kept = _select(block, y, weights, sizes[name])
             blocks.append(block[:, kept])
             if isinstance(transformer, SurfaceFeatures):
@@ -245,7 +247,8 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         pairs = pair_array(self._check_pairs(X, reset=False))
         blocks = []
         for name, transformer in self.transformers_.items():
-            block = sparse.csr_array(transformer.transform(pairs))
+            with config_context(transform_output="default"):
+                block = sparse.csr_array(transformer.transform(pairs))
             blocks.append(block[:, self._columns[name]] if name in self._columns else block)
         return _join(blocks)
 
@@ -266,6 +269,18 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         weights = np.column_stack([self.classifier_.coef_, self.classifier_.intercept_])
         # For two senses the regression keeps only the difference between their rows.
         return np.vstack([-weights, weights]) / 2 if len(weights) == 1 else weights
+
+
+def _weigh_rows(y: np.ndarray, sample_weight: Any, class_weight: Any) -> np.ndarray:
+    """Multiply the two kinds of weight. "balanced" evens out the senses' weighted totals."""
+    weights = check_weights(sample_weight, np.ones(len(y)))
+    counted = weights > 0
+    senses, targets = np.unique(y[counted], return_inverse=True)
+    factors = np.zeros(len(y))
+    factors[counted] = compute_class_weight(
+        class_weight, classes=senses, y=y[counted], sample_weight=weights[counted]
+    )[targets]
+    return check_weights(weights, factors)
 
 
 def _select(block: sparse.csr_array, y: np.ndarray, weights: np.ndarray, k: Any) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
@@ -68,6 +69,22 @@ def test_weights_are_repeats_in_the_selection_too():
     weighted = MaxEntClassifier(k=80).fit(X, y, sample_weight=repeats)
     repeated = MaxEntClassifier(k=80).fit(X.repeat(repeats, axis=0), y.repeat(repeats))
     assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_left", [0, 5])
+def test_balancing_counts_rows_by_their_weight(n_left):
+    repeats = 1 + np.arange(len(y)) % 2
+    repeats[np.flatnonzero(y == y[0])[n_left:]] = 0
+    model = MaxEntClassifier(k="all", class_weight="balanced")
+    weighted = clone(model).fit(X, y, sample_weight=repeats)
+    repeated = model.fit(X.repeat(repeats, axis=0), y.repeat(repeats))
+    assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-3)
+
+
+def test_a_global_choice_of_pandas_output_changes_nothing():
+    with config_context(transform_output="pandas"):
+        probabilities = MaxEntClassifier(k=80).fit(X, y).predict_proba(X)
+    assert_allclose(probabilities, MaxEntClassifier(k=80).fit(X, y).predict_proba(X))
 
 
 def test_class_weight_favours_a_sense():
