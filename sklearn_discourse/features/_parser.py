@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from itertools import chain
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -130,7 +131,8 @@ class SyntaxParser(PairsMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstim
 
     def __sklearn_clone__(self) -> Self:
         # A copy of the pipeline would be slow to make, and would parse everything again.
-        return type(self)(**self.get_params(deep=False))
+        bare = copy(self).set_params(model=None)
+        return BaseEstimator.__sklearn_clone__(bare).set_params(model=self.model)
 
     def _parse(
         self, backend: SpacyBackend | StanzaBackend, arguments: Sequence[Argument]

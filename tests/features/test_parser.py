@@ -200,3 +200,8 @@ def test_absent_stanza_models_are_not_downloaded(monkeypatch, tmp_path, has_inde
     monkeypatch.setattr(stanza, "Pipeline", local_pipeline)
     with pytest.raises(OSError, match=r"stanza\.download\('en'"):
         _parser_backends.open_backend("stanza:en")
+
+
+def test_a_clone_keeps_the_choice_of_output(models):
+    parser = clone(SyntaxParser("en_core_web_sm").set_output(transform="pandas"))
+    assert parser.fit_transform([("It rained", "We left")]).iloc[0, 1].dependencies
