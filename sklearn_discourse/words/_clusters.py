@@ -15,6 +15,7 @@ from sklearn_discourse.words._vocabulary import SharedArrays, Vocabulary
 _BITS = re.compile("[01]+")
 _TABBED_LINE = re.compile(r"([01]+) *\t *([^\t ][^\t]*)(?:\t *([0-9]{1,18}))?")
 _SPACED_LINE = re.compile(r"([01]+) +([^ \t]+)(?: +([0-9]{1,18}))?")
+_LAST_NUMBER = re.compile(r" [0-9]+$")
 
 
 class WordClusters(SharedArrays):
@@ -139,13 +140,13 @@ class WordClusters(SharedArrays):
 
 
 def read_paths(path: PathLike) -> WordClusters:
-    """Read a ``paths`` file, warning of repeated words and of damaged bit strings."""
+    """Read a ``paths`` file, warning of repeated words and of damaged words or bit strings."""
     path = Path(path).expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no cluster file {path}. It is usually named 'paths'.")
     paths: dict[str, str] = {}
     counts: dict[str, int] = {}
-    n_repeated = 0
+    n_repeated = n_joined = 0
     for number, line in _filled_lines(path):
         if not (match := _TABBED_LINE.fullmatch(line) or _SPACED_LINE.fullmatch(line)):
             raise ValueError(
@@ -153,13 +154,14 @@ def read_paths(path: PathLike) -> WordClusters:
                 f"with tabs between them and no header or quotes; got {line!r:.80}."
             )
         bits, word, count = match.groups()
+        n_joined += count is None and bool(_LAST_NUMBER.search(word))
         if (word := word.rstrip(" ")) in paths:
             n_repeated += 1
         else:
             paths[word], counts[word] = bits, int(count or 0)
     if not paths:
         raise ValueError(f"{path} is empty; expected a bit string and a word on each line.")
-    if remarks := _remarks(n_repeated, sorted(set(paths.values()))):
+    if remarks := _remarks(n_repeated, n_joined, sorted(set(paths.values()))):
         warnings.warn(f"In {path}, {'; '.join(remarks)}.", stacklevel=3)
     return WordClusters(paths, counts)
 
@@ -179,10 +181,15 @@ def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, text
 
 
-def _remarks(n_repeated: int, paths: Sequence[str]) -> list[str]:
+def _remarks(n_repeated: int, n_joined: int, paths: Sequence[str]) -> list[str]:
     remarks = []
     if n_repeated:
         remarks.append(f"{n_repeated} word(s) repeat an earlier one, whose cluster is kept")
+    if n_joined:
+        remarks.append(
+            f"{n_joined} word(s) end in a space and a number, which is read as part of the word "
+            "(put a tab before a count)"
+        )
     if n_nested := sum(longer.startswith(bits) for bits, longer in pairwise(paths)):
         remarks.append(
             f"{n_nested} bit string(s) are the start of another, as when a spreadsheet has "

@@ -66,6 +66,11 @@ def test_repeated_words_and_lost_zeros_give_one_warning(tmp_path):
     assert table["rain"] == "1"
 
 
+def test_a_count_that_joins_its_word_is_reported(tmp_path):
+    with pytest.warns(UserWarning, match="2 word.* a tab before a count"):
+        read(tmp_path, "0\train 4\n10\tfell  3\n11\tApollo 11\t1\n")
+
+
 def test_writing_gives_the_file_back(tmp_path):
     table = read(tmp_path, CLEAN)
     table.to_file(tmp_path / "copy")
