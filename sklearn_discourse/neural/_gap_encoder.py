@@ -117,7 +117,7 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
-        vars(self).pop("n_features_out_", None)
+        self.__dict__.pop("n_features_out_", None)
         pairs = self._check_pairs(X, reset=True)
         resolve_device(self.device)
         self._cache_folder()

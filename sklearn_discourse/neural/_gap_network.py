@@ -28,7 +28,7 @@ class GapNetwork(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.head = head
-        self.bfloat16 = bfloat16
+        self._in_bfloat16 = bfloat16
         self._frozen: list[nn.Module] = []
         self._n_frozen_layers = 0
         for name, module in list(encoder.named_modules()):
@@ -44,7 +44,7 @@ class GapNetwork(nn.Module):
         self, pieces: Tensor, is_real: Tensor, is_gap: Tensor, states: Tensor | None = None
     ) -> Tensor:
         shortcut = nullcontext() if states is None else self._starting_from(states.float())
-        with shortcut, autocast(pieces.device, self.bfloat16):
+        with shortcut, autocast(pieces.device, self._in_bfloat16):
             output = self.encoder(input_ids=pieces, attention_mask=is_real)
         return self.head(gap_mean(output[0], is_gap))
 
@@ -75,13 +75,13 @@ class GapNetwork(nn.Module):
     def keep_frozen_states(self, texts: GapTexts, device: torch.device) -> None:
         """Run the frozen layers on `texts` now, so that no epoch has to."""
         config = self.encoder.config
-        dtype = torch.bfloat16 if self.bfloat16 else torch.float32
+        dtype = torch.bfloat16 if self._in_bfloat16 else torch.float32
         is_small = texts.lengths.sum() * config.hidden_size * dtype.itemsize <= MOST_BYTES_OF_STATES
         if not (self._n_frozen_layers and is_small and config.model_type in _PLAIN_STACKS):
             return
         self.eval()
         kept = {}
-        with self._only_layers(slice(self._n_frozen_layers)), autocast(device, self.bfloat16):
+        with self._only_layers(slice(self._n_frozen_layers)), autocast(device, self._in_bfloat16):
             for rows in texts.batches(pieces_in_batch(device)):
                 pieces, is_real, _ = texts.batch(rows, device)
                 output = self.encoder.base_model(input_ids=pieces, attention_mask=is_real)

@@ -62,7 +62,7 @@ class PretrainedMixin(PairsMixin):
         if device.type == "cuda":
             return torch.cuda.is_bf16_supported(including_emulation=False)
         # Emulated bfloat16 is slower than float32, and older torch cannot tell it from the real.
-        features = getattr(torch.cpu, "get_capabilities", dict)()
+        features: Any = getattr(torch.cpu, "get_capabilities", dict)()
         return device.type == "cpu" and any(map(features.get, ("avx512_bf16", "amx_bf16")))
 
     def _warn_of_losses(self, template: GapTemplate, pairs: Sequence[Pair], n_trimmed: int) -> None:

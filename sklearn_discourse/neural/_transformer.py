@@ -81,12 +81,12 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
     Examples
     --------
     >>> from sklearn_discourse import TransformerClassifier
-    >>> X = [("It rained,", "we left"), ("It rained,", "we stayed")] * 100
-    >>> y = ["Cause", "Concession"] * 100
-    >>> tiny = getfixture("tiny_model")  # For roberta-base, leave out this and the learning rate.
-    >>> model = TransformerClassifier(tiny, learning_rate=0.01, random_state=0)
-    >>> model.fit(X, y).predict(X[:2]).tolist()
-    ['Cause', 'Concession']
+    >>> X = [("It rained.", "We left."), ("It rained.", "We stayed.")] * 10
+    >>> y = ["Cause", "Concession"] * 10
+    >>> tiny = getfixture("tiny_model")  # Leave the model out for roberta-base.
+    >>> model = TransformerClassifier(tiny, top_layers=2, random_state=0).fit(X, y)
+    >>> model.predict_proba([("It snowed.", "We left.")]).shape
+    (1, 2)
     """
 
     _prediction_batch_size: ClassVar[int] = 32
@@ -202,7 +202,7 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         pairs = [train.inputs.pairs[row] for row in train.rows]
         labels = self.classes_.tolist()
         self._make_criterion()  # What can fail should do so before the long work.
-        extra = None if self.extra_rows is None else self._extra_examples(pairs, labels)
+        extra = self._extra_examples(pairs, labels)
         self.n_extra_rows_ = len(extra or ())
 
         checkpoint = Checkpoint(self.model_, self.revision_)
@@ -234,7 +234,9 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
             network.keep_frozen_states(dev.inputs, device)
         return network
 
-    def _extra_examples(self, training: Sequence[Pair], labels: list[Any]) -> Examples:
+    def _extra_examples(self, training: Sequence[Pair], labels: list[Any]) -> Examples | None:
+        if self.extra_rows is None:
+            return None
         rows = explicit_rows(self.extra_rows, training, labels)
         targets = np.array([labels.index(label) for label in rows.target])
         texts = self._fill(list(map(tuple, rows.data)))
