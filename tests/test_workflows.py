@@ -80,6 +80,7 @@ def test_float64_features_after_a_scaler(model):
     assert set(scaled.predict(features)) <= set(y)
 
 
+@pytest.mark.filterwarnings("ignore:.*too few to hold any back")
 @pytest.mark.filterwarnings("ignore:The least populated class")
 @pytest.mark.filterwarnings("ignore:.*unknown to the word vectors")
 def test_seven_folds_on_the_chinese_discourse_treebank(corpora):

@@ -1,6 +1,7 @@
 """The ``study`` command."""
 
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -92,14 +93,18 @@ def study(
 
     start = time.perf_counter()
     outside = _by_key(options["outside"], "--add", "NAME=FILE")
-    for file in outside.values():
-        click.Path(exists=True, dir_okay=False).convert(file, None, None)
     models = _choose_models(**options)
     corpus = read_corpus(paths, reading)
     dev, test = (
         read_held_out(options[name], options[f"{name}_split"], paths, reading)
         for name in ("dev", "test")
     )
+    if outside:
+        # A file that does not fit the corpus should be found out before the long part.
+        with warnings.catch_warnings(action="ignore"):
+            baseline = compare({}, corpus, cv=options["cv"], test=test)
+            for name, file in outside.items():
+                baseline.add(name, file)
     with _cluster(options["scheduler"]):
         result = compare(
             models,
@@ -156,10 +161,7 @@ def _choose_models(
         "quick": options["quick"],
     }
     for table in tables:
-        for name, model in paper_grid(table, **grid).items():
-            # Side experiments repeat cells of Table 3, but other equal names are other models.
-            is_clash = name in models and "T=" not in name
-            models[f"{name} (table {table})" if is_clash else name] = model
+        models |= paper_grid(table, **grid)
     return models
 
 

@@ -135,8 +135,8 @@ class ArgumentPooler(PairsMixin, VectorsMixin, TransformerMixin, BaseEstimator):
     def _check_params(self) -> list[str]:
         """Check the parameters, and return the interactions in the order of their columns."""
         check_choice(self.pooling, "pooling", ("sum", "mean", "max"))
-        wanted: Any = self.interactions or ()
-        wanted = wanted if isinstance(wanted, list | tuple | set) else [wanted]
+        wanted: Any = () if self.interactions is None else self.interactions
+        wanted = list(wanted) if isinstance(wanted, list | tuple | set | np.ndarray) else [wanted]
         for name in wanted:
             check_choice(name, "Each of interactions", _INTERACTIONS)
         return [name for name in _INTERACTIONS if name in wanted]

@@ -11,7 +11,6 @@ import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
@@ -20,7 +19,12 @@ from sklearn_discourse.neural._head import LOSSES, Head
 from sklearn_discourse.neural._runtime import limited_threads, resolve_device, seeded
 from sklearn_discourse.neural._training import OPTIMIZERS, Trainer, make_optimizer
 from sklearn_discourse.utils.checks import check_choice, check_count, check_number
-from sklearn_discourse.utils.labels import check_labels, check_same_length, check_weights
+from sklearn_discourse.utils.labels import (
+    check_labels,
+    check_same_length,
+    check_weights,
+    weigh_classes,
+)
 
 NEURAL_PARAMETERS = """hidden_layer_sizes : sequence of int
         The width of each tanh layer before the softmax; ``()`` for none.
@@ -257,7 +261,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, targets = np.unique(labels, return_inverse=True)
         inputs = self._make_inputs(X, reset=True)
         check_same_length(inputs, labels, "X", "y")
-        class_weights = compute_class_weight(self.class_weight, classes=self.classes_, y=labels)
+        class_weights = weigh_classes(self.class_weight, self.classes_, targets)
         weights = check_weights(sample_weight, class_weights[targets])
         rows = np.flatnonzero(weights)
 
@@ -265,9 +269,10 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
         if X_val is not None:
             dev = self._make_dev_examples(X_val, y_val, class_weights)
         elif self.early_stopping:
-            rows, held = hold_back(targets, rows, self.validation_fraction, rng)
-            if len(held):
-                dev = Examples(inputs, held, targets, weights)
+            kept, held = hold_back(targets, rows, self.validation_fraction, rng)
+            # Rows of one class would favour whichever epoch always answers with it.
+            if len(np.unique(targets[held])) > 1:
+                rows, dev = kept, Examples(inputs, held, targets, weights)
             else:
                 warnings.warn(
                     f"{len(rows)} rows are too few to hold any back for early stopping, so all are "

@@ -35,7 +35,8 @@ class _Rows:
 class FeedforwardClassifier(NeuralClassifier):
     __doc__ = f"""A network of tanh layers: after `ArgumentPooler`, the paper's best model.
 
-    `X` is a dense or sparse matrix of numbers.
+    `X` is a dense or sparse matrix of numbers. If its columns differ widely in scale, put a
+    ``StandardScaler`` before the network.
 
     Parameters
     ----------
@@ -106,7 +107,15 @@ class FeedforwardClassifier(NeuralClassifier):
         self.average = average
 
     def _make_inputs(self, X: Any, *, reset: bool) -> _Rows:
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float32, order="C")
+        try:
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype="float32", order="C")
+        except (TypeError, ValueError) as error:
+            if "'Argument'" not in str(error) and "string to float" not in str(error):
+                raise
+            raise ValueError(
+                f"X must be numbers ({error}). For pairs of text, use "
+                "make_pipeline(ArgumentPooler(), FeedforwardClassifier())."
+            ) from error
         if reset:
             values = X.data if sparse.issparse(X) else X.ravel()
             mean_square = np.einsum("i,i", values, values, dtype=float) / math.prod(X.shape)

@@ -121,9 +121,9 @@ def compare(
             system.status = f"failed: {errors[0]}"
         else:
             system.runs = [_join_folds(run, everything, sets, scorer) for run in fits[name]]
-    _warn_once(systems, fits)
+    _warn_once(systems, runner.owners)
 
-    comparison = Comparison(Rows.of_folds(everything, folds, sets), systems)
+    comparison = Comparison(Rows.of_folds(everything, folds, sets, len(corpus)), systems)
     if folder is not None:
         comparison.save(folder.path)
     return comparison
@@ -185,16 +185,15 @@ def _confidence(fit: Fit) -> list[float | None]:
     return (fit.probabilities * is_predicted).sum(axis=1, dtype=float).round(6).tolist()
 
 
-def _warn_once(systems: dict[str, System], fits: dict[str, list[list[tuple[Fit, Fold]]]]) -> None:
-    """Give one warning for the failures, and one for whatever the fits warned of."""
+def _warn_once(systems: dict[str, System], owners: dict[Fit, str]) -> None:
+    """Give one warning for the failures, and one for whatever else went wrong in the fits."""
     failed = [f"{name} {s.status}" for name, s in systems.items() if s.status.startswith("failed")]
-    raised = {
-        message: f"{name}: {message}"
-        for name, runs in reversed(fits.items())
-        for run in runs
-        for fit, _ in run
-        for message in fit.warnings
-    }
+    raised: dict[str, str] = {}
+    for fit, name in owners.items():
+        if fit.error and systems[name].runs:
+            raised.setdefault(fit.error, f"{name}: a setting was passed over after {fit.error}")
+        for message in fit.warnings:
+            raised.setdefault(message, f"{name}: {message}")
     for title, lines in {
         "model(s) failed": failed,
         "warning(s) from fits": raised.values(),

@@ -21,6 +21,8 @@ class Configuration:
         with the same probe share its fits.
     needs : sequence of str
         The attributes of `Argument` without which it cannot run.
+    unused : sequence of str
+        Settings that only the probe uses, and that are therefore not reported.
     facets : mapping
         Its place in the paper's tables, for the plots.
     """
@@ -29,6 +31,7 @@ class Configuration:
     choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     probe: Callable[..., Any] | None = None
     needs: Sequence[str] = ()
+    unused: Sequence[str] = ()
     facets: Mapping[str, Any] = field(default_factory=dict)
 
     @property

@@ -2,13 +2,14 @@
 
 import time
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import sklearn
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -69,11 +70,29 @@ def final_step(estimator: Any) -> Any:
 def with_seed(estimator: Any, seed: int) -> Any:
     """Return a clone whose classifier has `seed` added to its own seed, or to 0."""
     estimator = clone(estimator)
-    classifier = final_step(estimator)
-    if "random_state" in classifier.get_params(deep=False):
-        own = classifier.get_params(deep=False)["random_state"]
-        classifier.set_params(random_state=seed + (own if isinstance(own, int | np.integer) else 0))
+    for classifier in _classifiers(estimator):
+        params = classifier.get_params()
+        # A wrapper's inner classifier is seeded too, but not a recipe for vectors.
+        for name, own in params.items():
+            prefix, _, last = name.rpartition("__")
+            if last == "random_state" and (not prefix or is_classifier(params[prefix])):
+                offset = own if isinstance(own, int | np.integer) else 0
+                classifier.set_params(**{name: seed + offset})
     return estimator
+
+
+def _classifiers(estimator: Any) -> Iterator[Any]:
+    """Yield the classifier, and any that a search may put in its place."""
+    if isinstance(estimator, Pipeline):
+        yield from _classifiers(estimator[-1])
+    elif _is_search(estimator):
+        yield from _classifiers(estimator.estimator)
+        grids = getattr(estimator, "param_grid", getattr(estimator, "param_distributions", []))
+        for grid in [grids] if isinstance(grids, dict) else grids:
+            options = (v for values in grid.values() if isinstance(values, list) for v in values)
+            yield from (v for v in options if isinstance(v, BaseEstimator) and is_classifier(v))
+    else:
+        yield estimator
 
 
 def _is_search(estimator: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -31,10 +32,17 @@ def align_predictions(predictions: Any, rows: Rows) -> list[str]:
                 f"the id {rows.id[missing[0]]!r}. Every system must label the same relations."
             )
         aligned += [_respell(str(sense).strip(), spellings) for sense in senses]
-    if not set(aligned) & set(spellings.values()):
-        raise ValueError(
-            f"No prediction is a sense of the corpus: {aligned[0]!r} is not among "
-            f"{sorted(spellings.values())}. Map the system's labels to those."
+    if strange := [sense for sense in aligned if sense.casefold() not in spellings]:
+        known = sorted(spellings.values())
+        if len(strange) == len(aligned):
+            raise ValueError(
+                f"No prediction is a sense of the corpus: {strange[0]!r} is not among {known}. "
+                "Map the system's labels to those."
+            )
+        warnings.warn(
+            f"{len(strange)} prediction(s), such as {strange[0]!r}, are not among the gold senses "
+            f"{known}, and count as wrong.",
+            stacklevel=3,
         )
     return aligned
 
@@ -42,6 +50,9 @@ def align_predictions(predictions: Any, rows: Rows) -> list[str]:
 def _align_set(predictions: Any, rows: Rows, own: list[int]) -> list[Any]:
     if isinstance(predictions, str | os.PathLike):
         predictions = _read(Path(predictions).expanduser())
+    if isinstance(predictions, pd.Series) and not isinstance(predictions.index, pd.RangeIndex):
+        is_by_id = {rows.id[row] for row in own} <= set(predictions.index)
+        predictions = predictions.to_dict() if is_by_id else predictions
     if isinstance(predictions, Mapping):
         id_counts = Counter(id_ for id_, _ in {(rows.id[row], rows.row[row]) for row in own})
         if any(count > 1 and id_ in predictions for id_, count in id_counts.items()):
@@ -52,9 +63,7 @@ def _align_set(predictions: Any, rows: Rows, own: list[int]) -> list[Any]:
             for row in own
         ]
     senses = list(predictions)
-    n_rows = max(rows.row[row] for row in own) + 1
-    is_partition = len({rows.row[row] for row in own}) == n_rows
-    if len(senses) < n_rows or (is_partition and len(senses) > n_rows):
+    if len(senses) != (n_rows := rows.sizes[rows.test[own[0]]]):
         raise ValueError(
             f"There are {len(senses)} predictions for {n_rows} relations. Give one for each row of "
             "the corpus, in its order and with no header."
@@ -76,7 +85,7 @@ def _read(path: Path) -> list[str] | dict[Any, str]:
         try:
             relation = json.loads(line)
             (sense,) = relation["Sense"]
-            tokens = [relation[side]["TokenList"] for side in ("Arg1", "Arg2")]
+            tokens = [list(map(int, relation[side]["TokenList"])) for side in ("Arg1", "Arg2")]
             senses[_span_key(relation["DocID"], tokens)] = sense
         except (ValueError, KeyError, TypeError):
             raise ValueError(

@@ -1,5 +1,6 @@
 """The configurations of the paper's tables."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -88,6 +89,8 @@ def paper_grid(
             raise ValueError(
                 f"{name} must be a dict whose keys are among {sizes}; got {given!r:.80}."
             )
+    if quick and (unused := {*(vectors or ()), *(clusters or ())} - {*_QUICK_SIZES, 1000}):
+        warnings.warn(f"A quick grid has no use for the tables of size {unused}.", stacklevel=2)
     grid = _Grid(vectors or {}, clusters or {}, corpus, quick)
     return getattr(grid, f"table_{table}")()
 
@@ -124,7 +127,7 @@ class _Grid:
         return {
             "sum": self._network("feedforward", size, 2, "sum"),
             "2-layer bilstm": network("lstm", pooling="last", bidirectional=True, num_layers=2),
-            "cnn": network("cnn", pooling="max"),
+            "cnn, max": network("cnn", pooling="max"),
             "mean": network("feedforward", pooling="mean"),
             "mean and product": network("feedforward", pooling="mean", interactions=("product",)),
             "features only": self._maxent(
@@ -146,7 +149,7 @@ class _Grid:
         }
         lexical = "word_pairs", "brown_pairs"
         return {
-            "lstm": self._network("lstm", 100, 1, "sum"),
+            "lstm, sum": self._network("lstm", 100, 1, "sum"),
             "production rules": self._maxent("production_rules"),
             "dependency rules": self._maxent("dependency_rules"),
             "word pairs": self._maxent("word_pairs"),
@@ -156,7 +159,7 @@ class _Grid:
             },
             "word and brown pairs": self._maxent(*lexical),
             "all features": self._maxent(*lexical, "production_rules", "dependency_rules"),
-            "feedforward, best on dev": BestOnDev(sweep),
+            "feedforward, best of the sweep": BestOnDev(sweep),
             **sweep,
         }
 
@@ -181,6 +184,7 @@ class _Grid:
         return name, replace(
             self._network(architecture, size, layers, pooling, loss=loss),
             probe=self._network(architecture, size, 1, "sum", loss=loss).build,
+            unused=() if layers else ("width",),
             facets=_facets(architecture, size, layers, pooling)
             | {"vectors": "given" if size in self.vectors else "skip-gram", "loss": loss},
         )

@@ -1,5 +1,6 @@
 """What a comparison consists of. These fields are also its stored form, as JSON."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from sklearn_discourse.study._folds import Fold
 
 @dataclass
 class Rows:
-    """The tested relations, fold after fold. Each field has one entry for each."""
+    """The tested relations, fold after fold, with one entry for each in every list."""
 
     test: list[str]
     fold: list[int]
@@ -24,15 +25,18 @@ class Rows:
     row: list[int]
     #: The arguments' token positions, by which the shared task's output names a relation.
     tokens: list[list[list[int]] | None]
+    #: Not for each row: the size of the corpus behind each test set, tested rows or not.
+    sizes: dict[str, int]
 
     @classmethod
-    def of_folds(cls, corpus: Corpus, folds: list[Fold], sets: list[str]) -> Self:
-        """Describe the test rows of the folds."""
+    def of_folds(cls, corpus: Corpus, folds: list[Fold], sets: list[str], size: int) -> Self:
+        """Describe the folds' test rows. `size` is that of a corpus that is cross-validated."""
         positions = np.concatenate([fold.test for fold in folds])
         tested = corpus[positions]
         starts = {name: int(start) for name, start in zip(sets[::-1], positions[::-1], strict=True)}
         is_fixed = len(folds) == 1 and sets[0] != "cv"
         return cls(
+            sizes=dict(Counter(sets)) if is_fixed else {"cv": size},
             test=sets,
             fold=[number for number, fold in enumerate(folds) for _ in fold.test],
             id=tested.ids.tolist(),

@@ -43,6 +43,9 @@ class Runner:
         self._fits: dict[str, Fit] = {}
         self._wanted: dict[str, tuple[Any, Fold]] = {}
         self._dev_scores: dict[Fit, float] = {}
+        self._asking = ""
+        #: Every fit, candidates for a choice included, with the first model that wanted it.
+        self.owners: dict[Fit, str] = {}
 
     def run(
         self,
@@ -55,7 +58,9 @@ class Runner:
     ) -> dict[str, list[list[tuple[Fit, Fold]]]]:
         """Return each model's fits and their folds, by seed and then by fold."""
         while True:
-            results = {name: self._request_all(model, n_seeds) for name, model in models.items()}
+            results = {
+                name: self._request_all(name, model, n_seeds) for name, model in models.items()
+            }
             if not self._wanted:
                 return results
             wanted, self._wanted = self._wanted, {}
@@ -81,9 +86,10 @@ class Runner:
             self._dev_scores[fit] = -np.inf if np.isnan(value) else value
         return self._dev_scores[fit]
 
-    def _request_all(self, model: Any, n_seeds: int) -> list[list[tuple[Fit, Fold]]]:
+    def _request_all(self, name: str, model: Any, n_seeds: int) -> list[list[tuple[Fit, Fold]]]:
         """Return the model's fits that are at hand, and note the others as wanted."""
         results: list[list[tuple[Fit, Fold]]] = [[] for _ in range(n_seeds)]
+        self._asking = name
         for fold in self._folds:
             if isinstance(model, Configuration | BestOnDev):
                 if fold not in self._folds_with_dev:
@@ -91,7 +97,7 @@ class Runner:
                 fold = self._folds_with_dev[fold]
             if (choice := self._choose(model, fold)) is None:
                 continue
-            chosen = {name: str(value) for name, value in choice.settings.items()}
+            chosen = {key: str(value) for key, value in choice.settings.items()}
             for seed in range(n_seeds):
                 if fit := self._request(choice.estimator, fold, seed):
                     results[seed].append((replace(fit, chosen=chosen | fit.chosen), fold))
@@ -101,7 +107,10 @@ class Runner:
         """Return the estimator that the model stands for, or None while that is open."""
         if isinstance(model, Configuration):
             settings = self._tune(model.probe or model.build, model, fold)
-            return None if settings is None else _Choice(model.build(**settings), settings)
+            if settings is None:
+                return None
+            shown = {name: value for name, value in settings.items() if name not in model.unused}
+            return _Choice(model.build(**settings), shown)
         if isinstance(model, BestOnDev):
             options = [
                 _Choice(choice.estimator, {"model": name} | choice.settings)
@@ -138,4 +147,6 @@ class Runner:
             self._fits[key] = stored
         if key not in self._fits:
             self._wanted[key] = estimator, fold
-        return self._fits.get(key)
+            return None
+        self.owners.setdefault(self._fits[key], self._asking)
+        return self._fits[key]

@@ -42,8 +42,15 @@ def make_scorer(scoring: Any) -> Any:
 
 
 def score(scorer: Any, fit: Fit, rows: Sequence[int] | np.ndarray, gold: Corpus) -> float:
-    """Score those `rows` of a fit's predictions that belong to the relations in `gold`."""
+    """Score those `rows` of a fit's predictions that belong to the relations in `gold`.
+
+    A scorer's error gives NaN and joins the fit's warnings, as it must not end a long study.
+    """
     model = _Replay(fit, rows)
     if scorer is None:
         return metrics.sense_accuracy(gold.senses, model.predict(gold.data))
-    return float(scorer(model, gold.data, gold.target))
+    try:
+        return float(scorer(model, gold.data, gold.target))
+    except Exception as error:
+        fit.warnings.append(f"the scorer failed, so the score is NaN: {error}")
+        return np.nan

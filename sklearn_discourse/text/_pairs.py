@@ -61,7 +61,7 @@ class PairsMixin:
                 self.feature_names_in_ = np.array(columns, dtype=object)
             return pairs
         seen = list(getattr(self, "feature_names_in_", ()))
-        if seen and columns != seen and columns[::-1] == seen:
+        if any(name in seen and seen.index(name) != columns.index(name) for name in columns):
             raise ValueError(
                 f"The columns of X are {columns}, but they were {seen} in fit. "
                 "The order tells Arg1 from Arg2, so select them in that order."

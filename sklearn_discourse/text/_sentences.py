@@ -1,6 +1,7 @@
 """Sentence boundaries in English and Chinese text."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -15,7 +16,8 @@ _ABBREVIATIONS = """
 """
 
 _CHINESE_END = re.compile(
-    r"[。！？][。！？!?]*(?: ?[”’」』）》])*|(?<=[\u4e00-\u9fff])[!?]+[”’」』）]*"
+    r"(?:[。！？]|(?<=[\u4e00-\u9fff])(?:[!?]|[.．](?![\w.．])|[.．](?=[\u4e00-\u9fff])))"
+    r"[。！？!?]*(?: ?[”’」』）》])*"
 )
 _CURLY_CLOSERS = str.maketrans("”’", "\"'")
 
@@ -30,7 +32,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     ['Dr. Frost left.', '下雨了。', '比赛取消了。']
     """
     ends = {0, len(text)}
-    ends.update(match.end() for match in _CHINESE_END.finditer(text))
+    ends.update(_chinese_ends(text))
     # Punkt keeps a closing quote with its sentence only if the quote is straight.
     ends.update(end for _, end in _punkt().span_tokenize(text.translate(_CURLY_CLOSERS)))
     spans = []
@@ -39,6 +41,15 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
             start = text.index(sentence[0], start)
             spans.append((start, start + len(sentence)))
     return spans
+
+
+def _chinese_ends(text: str) -> Iterator[int]:
+    n_quotes = position = 0
+    for match in _CHINESE_END.finditer(text):
+        n_quotes += text.count('"', position, match.end())
+        position = match.end()
+        # A straight quote belongs to this sentence if it closes a quotation.
+        yield position + (n_quotes % 2 == 1 and text.startswith('"', position))
 
 
 @cache

@@ -11,6 +11,7 @@ _STOPS = "，。、；：！？"
 _HAN_RUN = re.compile(f"[{_HAN}]+")
 _SPACED_CHINESE = re.compile(rf"[{_HAN}{_STOPS}]\s+[{_HAN}{_STOPS}]")
 _GLUED_STOP = re.compile(f"[{_HAN}][{_STOPS}]|[{_STOPS}][{_HAN}]")
+_FOREIGN_RUN = re.compile(r"([A-Za-z0-9Ａ-Ｚａ-ｚ０-９][ -~’Ａ-Ｚａ-ｚ０-９．％]*)")
 # Chinese words average under two characters, and clauses far more than this.
 _LONGEST_MEAN_WORD = 3.5
 
@@ -51,7 +52,14 @@ def tokenize(text: str) -> tuple[str, ...]:
 
     import rjieba
 
-    return tuple(word for chunk in text.split() for word in rjieba.cut(chunk))
+    # jieba knows only Chinese: it would break up "didn't", "1,200" and full-width "１９９５".
+    tokens: list[str] = []
+    for number, part in enumerate(_FOREIGN_RUN.split(text)):
+        if number % 2:
+            tokens += _treebank_tokens(" ".join(part.split()))
+        else:
+            tokens += (word for chunk in part.split() for word in rjieba.cut(chunk))
+    return tuple(tokens)
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def check_choice(value: Any, name: str, choices: Collection[Any]) -> None:
     """Raise a ValueError unless `value` is one of `choices`."""
-    if not (value is None or isinstance(value, str | int)) or value not in choices:
+    if not (value is None or isinstance(value, str | Integral | np.bool_)) or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 
@@ -13,6 +14,8 @@ def check_labels(y: Any, name: str = "y") -> np.ndarray:
     """Return class labels as a 1-D array, or name the first row that has none."""
     if y is None:
         raise ValueError(f"A classifier requires {name} to be passed, but the target y is None.")
+    if isinstance(y, pd.Series) and not y.hasnans:
+        y = y.to_numpy()  # scikit-learn would turn nullable integers and booleans into floats.
     labels = column_or_1d(y, warn=True)
     # Among strings in a list, NumPy turns NaN into the label "nan", so look at the list itself.
     given = np.array(y, dtype=object) if isinstance(y, list | tuple) else labels
@@ -33,6 +36,17 @@ def check_same_length(rows: Sized, values: Sized, rows_name: str, values_name: s
             f"Found inconsistent numbers of samples: {rows_name} has {len(rows)} rows, "
             f"but {values_name} has {len(values)}."
         )
+
+
+def weigh_classes(class_weight: Any, classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the weight of each class, where `targets` are positions in `classes`."""
+    if not isinstance(class_weight, dict):
+        return compute_class_weight(class_weight, classes=np.arange(len(classes)), y=targets)
+    # scikit-learn's own look-up takes the label "1" for the number 1.
+    labels = classes.tolist()
+    if class_weight.keys() - labels and set(labels) - class_weight.keys():
+        raise ValueError(f"class_weight names {list(class_weight)}, but the classes are {labels}.")
+    return np.array([class_weight.get(label, 1) for label in labels], dtype=float)
 
 
 def check_weights(sample_weight: Any, class_weights: np.ndarray) -> np.ndarray:

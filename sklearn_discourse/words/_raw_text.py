@@ -32,6 +32,8 @@ class RawText:
                 "corpus must be a path, or a list of texts or another collection that can be "
                 f"read more than once; got {type(source).__name__}."
             )
+        if hasattr(source, "columns") or getattr(source, "ndim", 1) > 1:
+            raise TypeError("corpus is a table. Pass one column, or an array's .ravel().")
         self._source = source
 
     def fingerprint(self) -> str:
@@ -62,9 +64,19 @@ class RawText:
             elif isinstance(item, Argument):
                 yield item.tokens
             elif isinstance(item, str):
+                if index == 0 and "." in item[:-1] and os.path.isfile(item):  # noqa: PTH113
+                    raise ValueError(
+                        f"corpus starts with {item!r}, the name of a file, but strings in a list "
+                        "are text. List the files as pathlib.Path objects."
+                    )
                 yield item
             elif isinstance(item, Iterable) and all(isinstance(token, str) for token in item):
-                yield list(item)
+                tokens = list(item)
+                if len(tokens) == 2 and all(len(token.split()) > 2 for token in tokens):
+                    raise ValueError(
+                        f"Item {index} of corpus is a pair of texts. List them singly."
+                    )
+                yield tokens
             else:
                 raise TypeError(
                     f"Item {index} of corpus is {item!r:.60}, not a string, a list of tokens or "

@@ -14,8 +14,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_memory
 
-from sklearn_discourse import __version__
 from sklearn_discourse.utils.cache import BoundedCache
+from sklearn_discourse.utils.version import code_digest
 from sklearn_discourse.words._raw_text import RawText
 
 Table = TypeVar("Table")
@@ -52,7 +52,7 @@ class Recipe(BaseEstimator, ABC, Generic[Table]):
         settings = self.get_params(deep=False) | {"corpus": None, "memory": None}
         if not isinstance(seed := settings.get("random_state", 0), Integral):
             settings["random_state"] = check_random_state(seed).randint(2**31 - 1)
-        key = joblib.hash([__version__, type(self).__name__, settings, text.fingerprint()])
+        key = joblib.hash([code_digest(), type(self).__name__, settings, text.fingerprint()])
 
         is_path = isinstance(self.memory, str | os.PathLike)
         memory = check_memory(os.path.expanduser(self.memory) if is_path else self.memory)  # noqa: PTH111

@@ -1,5 +1,6 @@
 """A fixed table of word vectors."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from sklearn_discourse.words._subwords import SubwordSplitter, load_embedding_ta
 from sklearn_discourse.words._vector_files import read_vector_file, warn_of_remarks
 from sklearn_discourse.words._vocabulary import SharedArrays, Vocabulary, read_only
 
-_GENSIM_SUFFIXES = {".kv", ".model", ".wordvectors"}
+_GENSIM_NAME = re.compile(r"\.(kv|model|wordvectors)(\.gz|\.bz2)?$", re.IGNORECASE)
 
 
 class WordVectors(SharedArrays):
@@ -204,7 +205,7 @@ def read_vectors(
     path: Path, *, limit: int | None = None, member: str | None = None
 ) -> tuple[WordVectors, list[str]]:
     """Read a vector file, and return the table with remarks on the file's faults."""
-    if _GENSIM_SUFFIXES.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:]):
+    if not _GENSIM_NAME.search(path.name):
         words, matrix, remarks = read_vector_file(path, limit=limit, member=member)
         return WordVectors(words, matrix), remarks
 

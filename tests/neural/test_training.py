@@ -5,6 +5,7 @@ import signal
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -94,10 +95,20 @@ def test_a_tie_in_accuracy_goes_to_the_lower_loss():
     assert net.best_epoch_ == 5
 
 
-def test_too_few_rows_are_all_trained_on_with_a_warning(served):
-    with pytest.warns(UserWarning, match="6 rows are too few"):
-        make_net(max_epochs=1).fit(X[:6], y[:6])
-    assert sorted(np.concatenate(served)) == list(range(6))
+@pytest.mark.parametrize("counts", [(3, 3), (15, 9)], ids=["none to hold", "one class to hold"])
+def test_too_few_rows_are_all_trained_on_with_a_warning(served, counts):
+    with pytest.warns(UserWarning, match=f"{sum(counts)} rows are too few"):
+        make_net(max_epochs=1).fit(X[: sum(counts)], np.repeat([0, 1], counts))
+    assert sorted(np.concatenate(served)) == list(range(sum(counts)))
+
+
+def test_nullable_labels_keep_their_type():
+    assert make_net().fit(X, pd.Series(y, dtype="Int64")).predict(X).dtype.kind == "i"
+
+
+def test_text_points_to_the_pooler():
+    with pytest.raises(ValueError, match="ArgumentPooler"):
+        make_net().fit([("It rained.", "We left.")], ["Cause"])
 
 
 @given(st.lists(st.integers(0, 5), min_size=1), st.floats(0.01, 0.99))
@@ -124,7 +135,7 @@ def test_rows_of_weight_zero_have_no_influence():
 
 
 def test_class_weights_equal_row_weights():
-    by_class = make_net(class_weight={0: 9}).fit(X, y).predict_proba(X)
+    by_class = make_net(class_weight={"0": 9}).fit(X, y.astype(str)).predict_proba(X)
     by_row = make_net().fit(X, y, np.where(y == 0, 9, 1)).predict_proba(X)
     np.testing.assert_array_equal(by_class, by_row)
 

@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -14,6 +15,7 @@ from sklearn.model_selection import (
     cross_val_predict,
     cross_val_score,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
@@ -28,6 +30,7 @@ from sklearn_discourse import (
 )
 from sklearn_discourse.study import Comparison, compare
 from sklearn_discourse.study._configurations import BestOnDev, Configuration
+from sklearn_discourse.study._fitting import with_seed
 from sklearn_discourse.study._table import holm
 
 MAXENT = MaxEntClassifier(C=10)
@@ -188,6 +191,37 @@ def test_a_failing_model_is_reported_and_the_others_finish(corpus):
     assert "absent.txt" in table.loc["lost", "status"]
 
 
+def test_a_failing_candidate_or_scorer_is_reported(corpus):
+    tuned = Configuration(lambda label: Spy(label), {"label": [None, "List"]})
+    with pytest.warns(UserWarning, match="tuned: a setting was passed over after RuntimeError"):
+        assert compare({"tuned": tuned}, corpus, cv=2).table.loc["tuned", "chosen"] == "label=List"
+    with pytest.warns(UserWarning, match="spy: the scorer failed"):
+        table = compare({"spy": Spy()}, corpus, cv=2, scoring="neg_log_loss").table
+    assert table["score"].isna().to_dict() == {"majority": False, "spy": True}
+
+
+def test_seeds_reach_wrapped_and_searched_classifiers():
+    wrapped = with_seed(OneVsRestClassifier(Spy()), 2)
+    search = with_seed(GridSearchCV(make_pipeline(Spy()), {"spy": [Spy("List")]}), 2)
+    assert wrapped.estimator.random_state == search.param_grid["spy"][0].random_state == 2
+
+
+def test_what_a_function_closes_over_tells_models_apart(corpus, fits):
+    def taking(columns):
+        return make_pipeline(FunctionTransformer(lambda X: X[:, columns]), Spy())
+
+    compare({"a": taking(np.array([0])), "b": taking(np.array([1]))}, corpus, cv=2)
+    assert len(fits) == 4
+
+
+def test_an_edited_scorer_is_noticed(corpus, tmp_path):
+    chosen = []
+    for metric in (lambda y, p: np.mean(y == p), lambda y, p: np.mean(y != p)):
+        search = GridSearchCV(Spy(), {"label": ["Cause", "List"]}, scoring=make_scorer(metric))
+        chosen.append(compare({"s": search}, corpus, cv=2, out=tmp_path).table.loc["s", "chosen"])
+    assert chosen == ["label='Cause'", "label='List'"]
+
+
 def test_warnings_of_fits_come_once(corpus):
     with pytest.warns(UserWarning, match="unknown to the word vectors") as caught:
         compare({"net": network(WordVectors(["雨"], [[1]]))}, corpus, cv=2, seeds=2)
@@ -222,7 +256,7 @@ def test_a_damaged_fit_is_run_again(corpus, fits, tmp_path):
     assert len(fits) == 4
 
 
-def test_no_change_is_served_a_stale_result(corpus, fits, tmp_path):
+def test_no_change_is_served_a_stale_result(corpus, fits, tmp_path, monkeypatch):
     def count_fits(step=None, train=corpus[:150], **params):
         fits.clear()
         model = make_pipeline(step or "passthrough", Spy(**params))
@@ -233,11 +267,12 @@ def test_no_change_is_served_a_stale_result(corpus, fits, tmp_path):
     assert count_fits(train=corpus[:149]) == 1
     assert count_fits(train=replace(corpus[:150], senses=corpus.senses[1:151])) == 1
 
+    monkeypatch.setenv("HOME", str(tmp_path))
     path = tmp_path / "vectors.txt"
     for value, expected in [(1, 1), (None, 0), (22, 1)]:
         if value:
             path.write_text(f"we {value}\nthen 1\ncame 2")
-        assert count_fits(ArgumentPooler(str(path))) == expected
+        assert count_fits(ArgumentPooler("~/vectors.txt")) == expected
 
     for scale, expected in [(1, 1), (1, 0), (2, 1)]:
         table = WordVectors(CUE_VECTORS, scale * CUE_VECTORS.matrix)

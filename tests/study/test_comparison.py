@@ -27,7 +27,7 @@ def test_outside_predictions_in_every_form(result, corpus, tmp_path):
     path = tmp_path / "senses.txt"
     path.write_text("\r\n".join(f"{s.upper()} " for s in corpus.target) + "\r\n\r\n", "utf-8-sig")
     by_id = dict(zip(corpus.ids[::-1], corpus.target[::-1], strict=True))
-    for given in (corpus.target, pd.Series(corpus.target), by_id, path):
+    for given in (corpus.target, pd.Series(corpus.target), by_id, pd.Series(by_id), path):
         table = result.add("oracle", given).table
         assert (table.index[0], table["accuracy"].iloc[0]) == ("oracle", 1)
     assert "oracle" not in result.table.index
@@ -54,6 +54,11 @@ def test_the_shared_tasks_output_is_matched_by_its_arguments(corpora, tmp_path):
 def test_outside_predictions_that_do_not_fit_are_refused(result, given, message):
     with pytest.raises(ValueError, match=message):
         result.add("other", given)
+
+
+def test_outside_labels_that_no_row_has_are_counted(result):
+    with pytest.warns(UserWarning, match=r"80 prediction.*'Cause\.Reason'"):
+        result.add("finer", ["Cause"] * 100 + ["Cause.Reason"] * 80)
 
 
 def test_scores_by_sense_and_errors(result):

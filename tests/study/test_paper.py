@@ -48,7 +48,9 @@ def test_every_table_runs_and_draws_its_figures(corpus, monkeypatch, tmp_path):
     monkeypatch.setattr(Word2Vec, "train", one_epoch)
     models = {}
     for table in (2, 3, 4, 5, "depth", "hinge"):
-        models |= paper_grid(table, quick=True)
+        grid = paper_grid(table, quick=True)
+        assert all("T=" in name for name in grid.keys() & models.keys())
+        models |= grid
     result = compare(models, corpus[:30], dev=corpus[30:45], test=corpus[45:])
     trained_tables.clear()
 
@@ -67,6 +69,6 @@ def test_every_table_runs_and_draws_its_figures(corpus, monkeypatch, tmp_path):
         displays[4].ax_.lines[1].get_ydata(),
         table.loc[["lstm k=50 T=1 sum", "lstm k=100 T=1 sum"], "accuracy"],
     )
-    assert len(result.plot_learning_curves("cnn", ax=Figure().subplots()).ax_.lines) == 2
+    assert len(result.plot_learning_curves("cnn, max", ax=Figure().subplots()).ax_.lines) == 2
     result.to_html(tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text("utf-8").count("<img") >= 8

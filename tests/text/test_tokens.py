@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_discourse.text import sentence_spans, token_spans, tokenize
+from sklearn_discourse.text import has_chinese, sentence_spans, token_spans, tokenize
 
 AWKWARD_TEXT = st.lists(
     st.sampled_from(
@@ -24,6 +24,8 @@ AWKWARD_TEXT = st.lists(
         ("我们用 Python 分析数据", "我们 用 Python 分析 数据"),
         ("今天天气很好 比赛照常进行", "今天天气 很 好 比赛 照常进行"),
         ("比 赛取 消了 。", "比 赛取 消了 。"),
+        ("He didn't see 北京, Mr. Li said.", "He did n't see 北京 , Mr. Li said ."),
+        ("１９９５年增长1,200元", "１９９５ 年 增长 1,200 元"),
         (" \n", ""),
     ],
 )
@@ -52,8 +54,10 @@ def test_sentences_hold_every_character_once(text):
         ["It was cats vs. dogs.", "Mr. Frost won."],
         ["“Stop.”", "He did."],
         ["他说：“下雨了。”", "比赛取消了！", "真的吗？"],
+        ['他说："下雨了。"', "比赛取消了。", '"真的吗？"'],
+        ["下雨了.", "请看附件.pdf里的3.5节．", "好"],
     ],
 )
 def test_sentence_boundaries(sentences):
-    text = " ".join(sentences)
+    text = ("" if has_chinese(sentences[0]) else " ").join(sentences)
     assert [text[start:end] for start, end in sentence_spans(text)] == sentences

@@ -93,6 +93,12 @@ def test_files_longer_than_one_read_agree_with_gensim(tmp_path, binary):
     np.testing.assert_array_equal(vectors.matrix, kv.vectors)
 
 
+def test_only_the_last_suffix_allows_a_pickle(read):
+    assert_table(read(as_text(), "zh.model.txt"))
+    with pytest.raises(ValueError, match="pickle"):
+        read(pickle.dumps("code"), "zh.model.txt")
+
+
 def test_gensim_files(tmp_path):
     model = Word2Vec([WORDS], vector_size=3, min_count=1)
     model.save(str(tmp_path / "whole.model"))
