@@ -5,10 +5,9 @@ how long a network has trained, so it is taken from a fit of one epoch.
 """
 
 import sys
-import time
 
 import torch
-from _common import print_header, print_row
+from _common import best_times, print_header, print_row
 from _encoders import ENGLISH, ROOT, SMALL, build_folder, frozen, gum_splits, make_parser, percent
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
@@ -32,7 +31,7 @@ from sklearn_discourse.study import Comparison, compare
 FINE_TUNED = "roberta-base, fine-tuned"
 
 
-def milliseconds_a_pair(model, train, dev, test):
+def milliseconds_a_pair(model, train, test):
     model = clone(model)
     epochs = {name: 1 for name in model.get_params() if name.endswith("max_epochs")}
     model.set_params(**epochs)
@@ -43,11 +42,14 @@ def milliseconds_a_pair(model, train, dev, test):
         model.set_params(early_stopping=False, top_layers=1)
     if is_frozen or isinstance(model, TransformerClassifier):
         train = train[:: len(train) // 32]
-    model.fit(train.data, train.target).predict(dev.data[:8])
-    recent_encodings.clear()
-    start = time.process_time()
-    model.predict(test.data)
-    return 1000 * (time.process_time() - start) / len(test)
+    model.fit(train.data, train.target)
+
+    def predict():
+        recent_encodings.clear()
+        model.predict(test.data)
+
+    # The first run also loads the encoder and compiles its kernels.
+    return 1000 * best_times({"predict": predict}, repeats=2)["predict"] / len(test)
 
 
 def draw(points, majority, path):
@@ -94,7 +96,7 @@ def main(options):
     points = {}
     print_header("Model", "Test accuracy", "Milliseconds a pair")
     for name, row in table.drop("majority").sort_values("accuracy").iterrows():
-        points[name] = milliseconds_a_pair(models[name], train, dev, test), row
+        points[name] = milliseconds_a_pair(models[name], train, test), row
         spread = f" ± {percent(row.accuracy_std)}" if row.accuracy_std > 0 else ""
         print_row(name, percent(row.accuracy) + spread, f"{points[name][0]:.3g}")
     images = folder if options.smoke else ROOT / "docs" / "images"
