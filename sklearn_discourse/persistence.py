@@ -17,7 +17,6 @@ import sklearn
 from scipy import stats
 from sklearn import feature_selection, metrics, model_selection
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
 from sklearn_discourse import __version__
@@ -329,7 +328,7 @@ class _Packer:
     def _holder(self, holder: Any, where: str) -> Any:
         packed = copy.copy(holder)
         state = dict(vars(packed))
-        if isinstance(holder, Recipe | Pipeline):
+        if "memory" in state:
             state["memory"] = None
         # A name that no file has, where None would quietly change what a new fit learns from.
         if isinstance(holder, Recipe) and not isinstance(holder.corpus, str | os.PathLike | None):

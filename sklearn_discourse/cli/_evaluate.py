@@ -39,11 +39,12 @@ def evaluate(
     A prediction is right if it is any of the relation's gold senses.
     """
     from sklearn_discourse.metrics import bootstrap_test
+    from sklearn_discourse.study._folds import FEWEST_DOCUMENTS
 
     models = {file: open_classifier(file) for file in (model_file, against) if file}
     corpus = read_corpus(paths, reading)
     predicted = {file: _predict(model, file, corpus) for file, model in models.items()}
-    groups = corpus.groups if len(set(corpus.groups)) > 1 else None
+    groups = corpus.groups if len(set(corpus.groups)) >= FEWEST_DOCUMENTS else None
     facts = _score(corpus, predicted[model_file], groups)
     if against:
         both = predicted[model_file], predicted[against]

@@ -143,12 +143,19 @@ class _Labeller:
         return answers
 
     def _predict(self, pairs: list[Any]) -> list[list[Any]]:
+        from sklearn_discourse.study._fitting import final_step
+
         if len(self.columns) == 1:
             return [[label] for label in self._model.predict(pairs).tolist()]
         probabilities = self._model.predict_proba(pairs)
-        labels = self._model.classes_[probabilities.argmax(axis=1)].tolist()
+        classes = self._model.classes_.tolist()
+        # Our classifiers predict the most probable sense; another may have a threshold of its own.
+        if type(final_step(self._model)).__module__.startswith("sklearn_discourse."):
+            chosen = probabilities.argmax(axis=1).tolist()
+        else:
+            chosen = [classes.index(label) for label in self._model.predict(pairs).tolist()]
         rounded = probabilities.astype(float).round(6).tolist()
-        return [[label, max(row), *row] for label, row in zip(labels, rounded, strict=True)]
+        return [[classes[i], row[i], *row] for i, row in zip(chosen, rounded, strict=True)]
 
 
 def _is_whole(row: "Row") -> bool:

@@ -96,7 +96,7 @@ def _classifiers(estimator: Any) -> Iterator[Any]:
 
 
 def _is_search(estimator: Any) -> bool:
-    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit"))
+    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit", "error_score"))
 
 
 def _fit(model: Any, X: Any, y: Any, groups: Any, dev: Any, chosen: dict[str, Any]) -> Any:
