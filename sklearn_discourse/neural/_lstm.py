@@ -225,7 +225,7 @@ class LSTMClassifier(StructuredClassifier):
         )
 
     def _count_states(self, n_tokens: np.ndarray) -> np.ndarray:
-        return n_tokens.clip(max=self.max_length)
+        return np.clip(n_tokens, 0, self.max_length)
 
     def _check_params(self) -> None:
         super()._check_params()
