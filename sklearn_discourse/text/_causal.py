@@ -1,0 +1,89 @@
+"""One causal construction in a sentence."""
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+ROLES = ("cause", "effect", "means")
+PARTS = ("connective", *ROLES)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class CausalInstance:
+    """The words that signal causation in a sentence, and their arguments. It is immutable.
+
+    Each part is kept as a sorted tuple of positions in ``Argument(sentence).tokens``, counted
+    from 0. A part may have gaps, and a token may belong to several parts.
+
+    Parameters
+    ----------
+    connective : iterable of int
+        The words that signal causation, such as "because of" or "too ... to". Never empty.
+    cause, effect : iterable of int, default=()
+        The two arguments. Either may be missing from the sentence.
+    means : iterable of int, default=()
+        The action by which the cause brings the effect about.
+
+    Examples
+    --------
+    >>> from sklearn_discourse import Argument, CausalInstance
+    >>> instance = CausalInstance({3, 2}, cause=[4], effect=range(2))
+    >>> instance
+    CausalInstance(connective=(2, 3), cause=(4,), effect=(0, 1))
+    >>> tokens = Argument("Roads closed because of ice.").tokens
+    >>> [tokens[index] for index in instance.effect]
+    ['Roads', 'closed']
+    """
+
+    connective: tuple[int, ...]
+    cause: tuple[int, ...]
+    effect: tuple[int, ...]
+    means: tuple[int, ...]
+
+    def __init__(
+        self,
+        connective: Iterable[int],
+        cause: Iterable[int] = (),
+        effect: Iterable[int] = (),
+        means: Iterable[int] = (),
+    ) -> None:
+        for part, indices in zip(PARTS, (connective, cause, effect, means), strict=True):
+            object.__setattr__(self, part, _sorted_indices(indices, part))
+        if not self.connective:
+            raise ValueError("The connective is empty. A causal instance needs at least one word.")
+
+    def __repr__(self) -> str:
+        filled = (f"{part}={getattr(self, part)}" for part in PARTS if getattr(self, part))
+        return f"CausalInstance({', '.join(filled)})"
+
+
+def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[CausalInstance]:
+    """Check that `row` holds the instances of one sentence, within its tokens if it is known."""
+    is_list = isinstance(row, Iterable) and not isinstance(row, str | bytes)
+    instances = list(row) if is_list else []
+    if not is_list or not all(isinstance(instance, CausalInstance) for instance in instances):
+        raise ValueError(
+            f"{where} is {row!r:.60}, where a sentence's list of CausalInstance belongs. "
+            "A sentence with none has the empty list."
+        )
+    for instance in instances if n_tokens is not None else ():
+        last = max(index for part in PARTS for index in getattr(instance, part)[-1:])
+        if last >= n_tokens:
+            raise ValueError(
+                f"{where} points to token {last}, but its sentence has {n_tokens} tokens. "
+                "Indices count from 0 in Argument(sentence).tokens."
+            )
+    return instances
+
+
+def _sorted_indices(values: Iterable[int], part: str) -> tuple[int, ...]:
+    try:
+        indices = sorted({operator.index(value) for value in values})
+    except TypeError:
+        raise TypeError(
+            f"{part} must be a list of token indices, such as [2, 3]; got {values!r:.60}."
+        ) from None
+    if indices and indices[0] < 0:
+        raise ValueError(f"Token indices count from 0, but {part} holds {indices[0]}.")
+    return tuple(indices)
