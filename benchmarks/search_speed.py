@@ -1,4 +1,4 @@
-"""A 7-fold search over pooling and hidden layers, beside the same search on stock gensim and skorch.
+"""A 7-fold search over pooling and hidden layers, beside the same on stock gensim and skorch.
 
 Both sides use the same rows, folds, word2vec settings, network, optimiser and stopping rule.
 """
