@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn_discourse.text._argument import Argument
+from sklearn_discourse.text._tokens import locate_tokens
+
 ROLES = ("cause", "effect", "means")
 PARTS = ("connective", *ROLES)
 
@@ -58,6 +61,37 @@ class CausalInstance:
         return f"CausalInstance({', '.join(filled)})"
 
 
+def as_sentence(value: Any, where: str) -> Argument:
+    """Convert a string or a list of tokens to an `Argument`."""
+    if isinstance(value, Argument):
+        return value
+    if isinstance(value, str):
+        return Argument(value)
+    if isinstance(value, list | tuple) and all(isinstance(token, str) for token in value):
+        return Argument(" ".join(value), value)
+    raise ValueError(
+        f"{where} is {value!r:.60}, where a string, a list of tokens or an Argument belongs."
+    )
+
+
+def locate_sentence(sentence: Argument) -> tuple[str, list[tuple[int, int]]]:
+    """Return a sentence's text, and the start and end of each token in it."""
+    try:
+        return sentence.text, locate_tokens(sentence.text, sentence.tokens)
+    except ValueError:  # A treebank respells some tokens, as with -LRB-.
+        text = " ".join(sentence.tokens)
+        return text, locate_tokens(text, sentence.tokens)
+
+
+def runs(indices: Iterable[int]) -> list[tuple[int, int]]:
+    """Return the first and last index of each gapless stretch of sorted indices."""
+    found: list[tuple[int, int]] = []
+    for index in indices:
+        continues = found and found[-1][1] == index - 1
+        found.append((found.pop()[0] if continues else index, index))
+    return found
+
+
 def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[CausalInstance]:
     """Check that `row` holds the instances of one sentence, within its tokens if it is known."""
     is_list = isinstance(row, Iterable) and not isinstance(row, str | bytes)
@@ -67,9 +101,9 @@ def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[C
             f"{where} is {row!r:.60}, where a sentence's list of CausalInstance belongs. "
             "A sentence with none has the empty list."
         )
-    for instance in instances if n_tokens is not None else ():
+    for instance in instances:
         last = max(index for part in PARTS for index in getattr(instance, part)[-1:])
-        if last >= n_tokens:
+        if n_tokens is not None and last >= n_tokens:
             raise ValueError(
                 f"{where} points to token {last}, but its sentence has {n_tokens} tokens. "
                 "Indices count from 0 in Argument(sentence).tokens."

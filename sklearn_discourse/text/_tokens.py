@@ -1,6 +1,7 @@
 """Treebank tokens for English, and word segmentation for Chinese."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -64,8 +65,13 @@ def tokenize(text: str) -> tuple[str, ...]:
 
 def token_spans(text: str) -> list[tuple[int, int]]:
     """Return the start and end of each token that `tokenize` finds."""
+    return locate_tokens(text, tokenize(text))
+
+
+def locate_tokens(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
+    """Return the start and end of each token, or raise a ValueError if one is not in the text."""
     spans, end = [], 0
-    for token in tokenize(text):
+    for token in tokens:
         start = text.index(token, end)
         end = start + len(token)
         spans.append((start, end))
