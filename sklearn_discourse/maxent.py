@@ -10,7 +10,6 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_discourse.features import information_gain
@@ -18,7 +17,12 @@ from sklearn_discourse.features._families import check_sizes, is_named_transform
 from sklearn_discourse.features._surface import SurfaceFeatures
 from sklearn_discourse.text import PairsMixin, pair_array
 from sklearn_discourse.utils.checks import check_count, check_number
-from sklearn_discourse.utils.labels import check_labels, check_same_length, check_weights
+from sklearn_discourse.utils.labels import (
+    check_labels,
+    check_same_length,
+    check_weights,
+    weigh_classes,
+)
 from sklearn_discourse.words import ClustersMixin
 
 
@@ -119,7 +123,9 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         sizes = check_sizes(self.k, list(transformers))
         pairs, y = pair_array(self._check_pairs(X, reset=True)), check_labels(y)
         check_same_length(pairs, y, "X", "y")
-        weights = _weigh_rows(y, sample_weight, self.class_weight)
+        senses, targets = np.unique(y, return_inverse=True)
+        class_weights = weigh_classes(self.class_weight, senses, targets, sample_weight)
+        weights = check_weights(sample_weight, class_weights[targets])
         pairs, y, weights = pairs[weights > 0], y[weights > 0], weights[weights > 0]
 
         blocks, columns = [], {}
@@ -269,18 +275,6 @@ class MaxEntClassifier(PairsMixin, ClustersMixin, ClassifierMixin, BaseEstimator
         weights = np.column_stack([self.classifier_.coef_, self.classifier_.intercept_])
         # For two senses the regression keeps only the difference between their rows.
         return np.vstack([-weights, weights]) / 2 if len(weights) == 1 else weights
-
-
-def _weigh_rows(y: np.ndarray, sample_weight: Any, class_weight: Any) -> np.ndarray:
-    """Multiply the two kinds of weight. "balanced" evens out the senses' weighted totals."""
-    weights = check_weights(sample_weight, np.ones(len(y)))
-    counted = weights > 0
-    senses, targets = np.unique(y[counted], return_inverse=True)
-    factors = np.zeros(len(y))
-    factors[counted] = compute_class_weight(
-        class_weight, classes=senses, y=y[counted], sample_weight=weights[counted]
-    )[targets]
-    return check_weights(weights, factors)
 
 
 def _select(block: sparse.csr_array, y: np.ndarray, weights: np.ndarray, k: Any) -> np.ndarray:

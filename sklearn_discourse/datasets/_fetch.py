@@ -27,7 +27,7 @@ def fetch_gum(
     scheme: str | None = "auto",
     data_home: PathLike | None = None,
     url: str | None = None,
-    progress: bool = True,
+    verbose: bool = True,
     return_X_y: bool = False,
 ) -> Any:
     """Download GUM 11.1.0 once, and load it as `load_gum` does.
@@ -49,7 +49,7 @@ def fetch_gum(
         The cache folder. By default ``$SKLEARN_DISCOURSE_CACHE``, or else the system's usual one.
     url : str, optional
         A mirror of the repository's root, to use in place of GitHub.
-    progress : bool, default=True
+    verbose : bool, default=True
         Show a progress bar while there is something to download.
     return_X_y : bool, default=False
         Return ``(data, target)`` in place of the corpus.
@@ -73,13 +73,13 @@ def fetch_gum(
     store = pooch.create(root, base_url=(url or _URL).rstrip("/") + "/")
     store.load_registry(_CHECKSUMS)
 
-    _download(store, ["splits.md", "LICENSE.txt"], progress=False)
+    _download(store, ["splits.md", "LICENSE.txt"], verbose=False)
     names = sorted(
         name
         for name, its_split in read_splits(root / "splits.md").items()
         if its_split in wanted and document_files(name)[0] in store.registry
     )
-    _download(store, [file for name in names for file in document_files(name)], progress=progress)
+    _download(store, [file for name in names for file in document_files(name)], verbose=verbose)
     caveats: Counter[str] = Counter()
     relations = read_gum(root, names, caveats)
     return collect(
@@ -87,13 +87,13 @@ def fetch_gum(
     )
 
 
-def _download(store: Any, files: list[str], *, progress: bool) -> None:
+def _download(store: Any, files: list[str], *, verbose: bool) -> None:
     from tqdm.auto import tqdm
 
     paths = [store.abspath / file for file in files]
     for folder in {path.parent for path in paths}:
         folder.mkdir(parents=True, exist_ok=True)
-    silent = not progress or all(path.is_file() for path in paths)
+    silent = not verbose or all(path.is_file() for path in paths)
     advice = (
         f"What has arrived is kept in {store.abspath}, so another call goes on from there. "
         f"Without a connection, copy release {_RELEASE} of github.com/amir-zeldes/gum to this "

@@ -261,7 +261,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, targets = np.unique(labels, return_inverse=True)
         inputs = self._make_inputs(X, reset=True)
         check_same_length(inputs, labels, "X", "y")
-        class_weights = weigh_classes(self.class_weight, self.classes_, targets)
+        class_weights = weigh_classes(self.class_weight, self.classes_, targets, sample_weight)
         weights = check_weights(sample_weight, class_weights[targets])
         rows = np.flatnonzero(weights)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-import sklearn_discourse
+from sklearn_discourse.features import ArgumentPooler
+from sklearn_discourse.maxent import MaxEntClassifier
 from sklearn_discourse.study._configurations import BestOnDev, Configuration
 from sklearn_discourse.utils.checks import check_choice
 from sklearn_discourse.words import CBOW, BrownClusters, SkipGram
@@ -209,7 +210,7 @@ class _Grid:
         n_clusters = n_clusters or (1000 if self.quick else 3200)
         clusters = self.clusters.get(n_clusters, BrownClusters(n_clusters, self.corpus))
         build = partial(
-            sklearn_discourse.MaxEntClassifier,
+            MaxEntClassifier,
             features,
             clusters=clusters if "brown_pairs" in features else None,
         )
@@ -236,11 +237,13 @@ def _build_network(
     interactions: Sequence[str] = (),
     **params: Any,
 ) -> Any:
+    from sklearn_discourse import neural  # It loads torch.
+
     params["hidden_layer_sizes"] = (width,) * layers
     if architecture in _ENCODERS:
-        classifier = getattr(sklearn_discourse, _ENCODERS[architecture])
+        classifier = getattr(neural, _ENCODERS[architecture])
         return classifier(vectors, pooling, encoder_size=size, **params)
-    pooler = sklearn_discourse.ArgumentPooler(vectors, pooling, interactions=interactions)
+    pooler = ArgumentPooler(vectors, pooling, interactions=interactions)
     # No dropout, as in the paper and the other architectures, so that only the encoder differs.
-    net = sklearn_discourse.FeedforwardClassifier(dropout=0.0, **params)
+    net = neural.FeedforwardClassifier(dropout=0.0, **params)
     return Pipeline([("pool", pooler), ("net", net)])

@@ -38,10 +38,21 @@ def check_same_length(rows: Sized, values: Sized, rows_name: str, values_name: s
         )
 
 
-def weigh_classes(class_weight: Any, classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Return the weight of each class, where `targets` are positions in `classes`."""
+def weigh_classes(
+    class_weight: Any, classes: np.ndarray, targets: np.ndarray, sample_weight: Any
+) -> np.ndarray:
+    """Return the weight of each class, where `targets` are positions in `classes`.
+
+    "balanced" evens out the classes' weighted totals.
+    """
     if not isinstance(class_weight, dict):
-        return compute_class_weight(class_weight, classes=np.arange(len(classes)), y=targets)
+        own = check_weights(sample_weight, np.ones(len(targets)))
+        targets, own = targets[own > 0], own[own > 0]
+        present, weights = np.unique(targets), np.ones(len(classes))
+        weights[present] = compute_class_weight(
+            class_weight, classes=present, y=targets, sample_weight=own
+        )
+        return weights
     # scikit-learn's own look-up takes the label "1" for the number 1.
     labels = classes.tolist()
     if class_weight.keys() - labels and set(labels) - class_weight.keys():

@@ -120,5 +120,5 @@ def test_the_pinned_checksums_are_those_of_the_release(corpora):
 
 def test_one_split_of_the_real_corpus(corpora):
     with serving(corpora / "gum") as (url, requests), pytest.warns(UserWarning, match="scheme"):
-        dev = fetch_gum(split="dev", url=url, progress=False)
+        dev = fetch_gum(split="dev", url=url, verbose=False)
     assert (len(dev), len(requests)) == (547, 2 + 4 * 30)

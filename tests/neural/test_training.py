@@ -140,6 +140,13 @@ def test_class_weights_equal_row_weights():
     np.testing.assert_array_equal(by_class, by_row)
 
 
+def test_balanced_classes_have_equal_weighted_totals():
+    own = np.where(y == 0, 9.0, 1.0)
+    balanced = make_net(class_weight="balanced").fit(X, y, own).predict_proba(X)
+    by_row = make_net().fit(X, y, own / np.bincount(y, own)[y]).predict_proba(X)
+    np.testing.assert_allclose(balanced, by_row, atol=1e-5)
+
+
 def test_dev_labels_that_training_lacks_are_counted():
     with pytest.warns(UserWarning, match=r"2 row\(s\) of y_val.*\[7\]"):
         make_net().fit(X, y, X_val=X[:5], y_val=[0, 1, 7, 7, 2])
