@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from sklearn_discourse.study import Comparison
+
+pytestmark = pytest.mark.usefixtures("model")
+STUDY = "study pairs.csv --model maxent --cv 3 --json --quiet"
+
+
+def test_a_study_writes_its_folder_and_resumes_from_it(run):
+    first = run(f"{STUDY} --out results").stdout
+    assert {line["system"]: line["accuracy"] for line in json.loads(first)}["maxent"] == 1
+    assert len(pd.read_csv("results/predictions.csv")) == 2 * 60
+    assert pd.read_csv("results/table.csv")["system"].tolist() == ["maxent", "majority"]
+    assert "Most confident errors" in Path("results/report.html").read_text(encoding="utf-8")
+    # The times of the fits are in the table, and new fits would not take just as long.
+    assert run(f"{STUDY} --out results").stdout == first
+
+
+def test_an_outside_system_joins_the_table_and_the_folder(run):
+    Path("rival.txt").write_text("Cause\n" * 60)
+    run(f"{STUDY} --add rival=rival.txt --out results")
+    assert Comparison.load("results").table.loc["rival", "accuracy"] == pytest.approx(1 / 3)
+
+
+def test_an_outside_file_that_does_not_fit_is_refused_before_any_fit(run):
+    Path("rival.txt").write_text("Cause\n" * 59)
+    assert "59" in run(f"{STUDY} --add rival=rival.txt --out results", code=1).stderr
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--quick", "need a --table"), ("--add rival.txt", "--add takes NAME=FILE")],
+)
+def test_a_mistake_is_one_line(run, options, message):
+    (line,) = run(f"{STUDY} {options}", code=1).stderr.splitlines()
+    assert message in line
