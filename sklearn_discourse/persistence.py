@@ -20,6 +20,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Bunch
 
 from sklearn_discourse import __version__
+from sklearn_discourse.datasets import Corpus
 from sklearn_discourse.utils.files import PathLike, atomic_path
 from sklearn_discourse.words import WordClusters, WordVectors
 from sklearn_discourse.words._recipe import Recipe
@@ -34,6 +35,7 @@ _LEFT_OUT = "<text that was left out of the model file>"
 # A file can call any trusted name, with arguments of its own. So nothing belongs in these lists
 # whose call, constructor or __setstate__ touches a file or imports by name.
 _OWN_NAMES = (
+    "causal._tagger.DeepCxTagger",
     "features._information_gain.information_gain",
     "features._parser.SyntaxParser",
     "features._pooling.ArgumentPooler",
@@ -92,7 +94,8 @@ def save_model(model: Any, path: PathLike, *, trusted: Iterable[Any] = ()) -> No
     """Save an estimator, a Pipeline or a search, with its word vectors, in one file.
 
     The file is opened once as a check, and replaces `path` only then. `model` is not changed. The
-    saved copy has no ``memory``, and no unlabelled text that a recipe held as its ``corpus``.
+    saved copy has no ``memory``, no unlabelled text that a recipe held as its ``corpus``, and no
+    `Corpus` such as ``extra_rows``.
 
     Parameters
     ----------
@@ -295,6 +298,8 @@ class _Packer:
             return self._tables.setdefault(joblib.hash(value), value)
         if library in ("spacy", "stanza"):
             raise TypeError(f"{where} is a loaded parser. Give SyntaxParser its name or folder.")
+        if isinstance(value, Corpus):
+            return _LEFT_OUT  # A new fit refuses this, where None would train without the rows.
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if isinstance(value, np.ndarray):

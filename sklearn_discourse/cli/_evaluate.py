@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sklearn_discourse.cli._models import open_classifier
+from sklearn_discourse.cli._causal import evaluate_tagger, read_brat
+from sklearn_discourse.cli._models import is_tagger, open_model
 from sklearn_discourse.cli._options import (
-    CORPUS_HELP,
+    BRAT_HELP,
     Reading,
+    check_not_given,
     corpus_argument,
     corpus_options,
     json_option,
@@ -25,23 +27,41 @@ if TYPE_CHECKING:
 _MEASURES = ("precision", "recall", "f1")
 
 
-@click.command(epilog=CORPUS_HELP)
+@click.command(epilog=BRAT_HELP)
 @click.argument("model_file", metavar="MODEL")
 @corpus_argument
 @click.option("--against", metavar="MODEL", help="Another model, to test the difference from.")
+@click.option("--no-punctuation", is_flag=True, help="deepcx: ignore punctuation in arguments.")
+@click.option(
+    "--complete-only", is_flag=True, help="deepcx: score only instances with cause and effect."
+)
 @json_option
 @corpus_options
 def evaluate(
-    model_file: str, paths: Sequence[str], against: str | None, as_json: bool, reading: Reading
+    model_file: str,
+    paths: Sequence[str],
+    against: str | None,
+    no_punctuation: bool,
+    complete_only: bool,
+    as_json: bool,
+    reading: Reading,
 ) -> None:
     """Score a saved model on a labelled corpus.
 
-    A prediction is right if it is any of the relation's gold senses.
+    A prediction is right if it is any of the relation's gold senses. A deepcx model gets the
+    scores of its connectives and arguments.
     """
     from sklearn_discourse.metrics import bootstrap_test
     from sklearn_discourse.study._folds import FEWEST_DOCUMENTS
 
-    models = {file: open_classifier(file) for file in (model_file, against) if file}
+    models = {file: open_model(file) for file in (model_file, against) if file}
+    if any(map(is_tagger, models.values())):
+        check_not_given({"--against": against}, "deepcx")
+        options = {"punctuation": not no_punctuation, "complete_only": complete_only}
+        evaluate_tagger(models[model_file], read_brat(paths, reading), as_json, **options)
+        return
+    flags = {"--no-punctuation": no_punctuation, "--complete-only": complete_only}
+    check_not_given(flags, "a sense model")
     corpus = read_corpus(paths, reading)
     predicted = {file: _predict(model, file, corpus) for file, model in models.items()}
     groups = corpus.groups if len(set(corpus.groups)) >= FEWEST_DOCUMENTS else None

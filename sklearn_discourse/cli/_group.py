@@ -14,6 +14,12 @@ from sklearn_discourse.cli._options import READING_NAMES
 _MISTAKES = (ValueError, TypeError, OSError, ImportError)
 _KEYWORD = re.compile(rf"(?<= )({'|'.join(READING_NAMES)})=('[\w-]+'|True|False|None)?(?![\w/])")
 
+_HINTS = {
+    "SyntaxParser": "Here, train with --parser.",
+    'parser="': "Here, train with --parser.",
+    "load_brat": "Here, that is a model trained with --model deepcx.",
+}
+
 
 class OneLineGroup(click.Group):
     """Turn a user's mistake into one line and a non-zero exit, unless ``--traceback`` is given."""
@@ -53,7 +59,7 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 def _reworded(message: object) -> str:
     """Put a message of the library on one line, with options in place of keyword arguments."""
     line = _KEYWORD.sub(_as_option, " ".join(str(message).split()))
-    return f"{line} Here, train with --parser." if "SyntaxParser" in line else line
+    return next((f"{line} {hint}" for name, hint in _HINTS.items() if name in line), line)
 
 
 def _as_option(keyword: re.Match[str]) -> str:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sklearn_discourse.cli._causal import describe_brat, holds_brat, read_brat
 from sklearn_discourse.cli._options import (
-    CORPUS_HELP,
+    BRAT_HELP,
     Reading,
     corpus_argument,
     corpus_options,
@@ -20,12 +21,15 @@ if TYPE_CHECKING:
     from sklearn_discourse.datasets import Corpus
 
 
-@click.command(epilog=CORPUS_HELP)
+@click.command(epilog=BRAT_HELP)
 @corpus_argument
 @json_option
 @corpus_options
 def info(paths: Sequence[str], as_json: bool, reading: Reading) -> None:
-    """Count a corpus's relations and senses, and what was dropped."""
+    """Count a corpus's relations and senses, or causal instances, and what was dropped."""
+    if any(map(holds_brat, paths)):
+        describe_brat(read_brat(paths, reading), as_json)
+        return
     facts = _describe(read_corpus(paths, reading, labelled=False))
     if as_json:
         echo_json(facts)

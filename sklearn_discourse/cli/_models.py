@@ -17,6 +17,7 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 PRETRAINED_NAMES = ("frozen", "fine-tuned")
 MODEL_NAMES = ("feedforward", *_ENCODERS, "maxent", *PRETRAINED_NAMES)
+TAGGER_NAME = "deepcx"
 
 vectors_option = click.option(
     "--vectors",
@@ -28,7 +29,7 @@ encoder_option = click.option(
     "--encoder",
     metavar="NAME",
     help="For frozen and fine-tuned: a masked language model on Hugging Face, or its folder. "
-    "By default roberta-base, or bert-base-chinese for Chinese.",
+    "By default roberta-base, or bert-base-chinese for Chinese. deepcx can take one too.",
 )
 
 
@@ -79,12 +80,24 @@ def check_encoder(encoder: str | None, names: Iterable[str]) -> None:
         raise ValueError("--encoder needs --model frozen or --model fine-tuned.")
 
 
-def open_classifier(path: str) -> Any:
-    """Load a model file, which must hold a fitted classifier."""
+def open_model(path: str) -> Any:
+    """Load a model file, which must hold a fitted classifier or tagger."""
     model = sklearn_discourse.load_model(path)
-    if not hasattr(model, "classes_"):
-        raise ValueError(f"{path} holds {type(model).__name__}, but no fitted classifier.")
+    if not hasattr(model, "classes_") and not is_tagger(model):
+        raise ValueError(
+            f"{path} holds {type(model).__name__}, but no fitted classifier or tagger."
+        )
     return model
+
+
+def is_tagger(model: Any) -> bool:
+    """Say whether a model is a fitted DeepCx tagger, alone or in a pipeline or a search."""
+    from sklearn_discourse.study._fitting import final_step
+
+    if hasattr(model, "classes_"):
+        return False
+    tagger = final_step(model)
+    return isinstance(tagger, sklearn_discourse.DeepCxTagger) and tagger.__sklearn_is_fitted__()
 
 
 def make_vectors(source: str | None) -> Any:

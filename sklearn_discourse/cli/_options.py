@@ -19,6 +19,7 @@ CORPUS_HELP = (
     "xlsx table; several are joined. sample:en and sample:zh name the built-in samples, and "
     "fetch:gum downloads GUM."
 )
+BRAT_HELP = f"{CORPUS_HELP} For deepcx, it is a brat file or a folder of them."
 _SAMPLES = ("sample:en", "sample:zh")
 _FETCH_GUM = "fetch:gum"
 BUILT_IN = (*_SAMPLES, _FETCH_GUM)
@@ -112,6 +113,12 @@ def check_unused(reading: Reading, used: Sequence[str], source: str) -> None:
     """Refuse an option that would have no effect on this kind of input."""
     if unused := [name for name in reading if name not in used]:
         raise ValueError(f"--{unused[0].replace('_', '-')} does not apply to {source}.")
+
+
+def check_not_given(options: Mapping[str, object], source: str) -> None:
+    """Refuse any of these options, by flag, that has a value."""
+    if given := [flag for flag, value in options.items() if value]:
+        raise ValueError(f"{given[0]} does not apply to {source}.")
 
 
 def _read_one(path: str, reading: Reading) -> "Corpus":

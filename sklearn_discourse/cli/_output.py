@@ -2,7 +2,9 @@
 
 import json
 import unicodedata
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,27 @@ def progress(message: str, quiet: bool) -> None:
     """Say on standard error what is going on."""
     if not quiet:
         click.echo(message, err=True)
+
+
+class BatchReporter:
+    """Say which batch of a stream gave an error or a warning, and give each warning once."""
+
+    def __init__(self) -> None:
+        self._warned: set[tuple[str, int]] = set()
+
+    @contextmanager
+    def batch(self, where: str) -> Iterator[None]:
+        """Watch the work on one batch."""
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                yield
+            except ValueError as error:
+                raise ValueError(f"In {where}: {error}") from error
+        # Each batch would repeat a warning, with counts of its own.
+        for warning in caught:
+            if (origin := (warning.filename, warning.lineno)) not in self._warned:
+                self._warned.add(origin)
+                warnings.warn(f"First in {where}: {warning.message}", warning.category, 1)
 
 
 def check_output(out: str, inputs: Iterable[str | None]) -> None:

@@ -7,15 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sklearn_discourse.cli._models import open_classifier
-from sklearn_discourse.cli._options import Reading, corpus_options, quiet_option, read_corpus
-from sklearn_discourse.cli._output import check_output, progress
+from sklearn_discourse.cli._models import is_tagger, open_model
+from sklearn_discourse.cli._options import (
+    Reading,
+    check_not_given,
+    corpus_options,
+    quiet_option,
+    read_corpus,
+)
+from sklearn_discourse.cli._output import BatchReporter, check_output, progress
 from sklearn_discourse.cli._writers import write_rows
 
 if TYPE_CHECKING:
     from sklearn_discourse.cli._sources import Row
 
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_NEED_OUT = {"conll": "output.json", "brat": "a new folder"}
 _BATCH_ROWS = 2_000
 _BATCH_TOKENS = 200_000
 
@@ -26,8 +33,9 @@ _BATCH_TOKENS = 200_000
 @click.option("--out", "-o", metavar="FILE", help="Where to write; by default, standard output.")
 @click.option(
     "--format",
-    type=click.Choice(["csv", "tsv", "jsonl", "conll"], case_sensitive=False),
-    help="By default the suffix of --out decides, and standard output gets CSV.",
+    type=click.Choice(["csv", "tsv", "jsonl", "conll", "text", "brat"], case_sensitive=False),
+    help="By default the suffix of --out decides, and standard output gets CSV or, from deepcx, "
+    "highlighted text. For brat, --out is a new folder.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option(
@@ -53,47 +61,61 @@ def predict(
     """Label a table, a corpus or a plain document.
 
     A table is streamed, so it may have any length, and keeps its other columns. In a document,
-    each sentence is paired with the next one in its paragraph.
+    each sentence is paired with the next one in its paragraph. A deepcx model tags a plain
+    document, or each .txt file of a folder.
     """
     format = _choose_format(format, as_json, out)
-    if out is not None:
+    if out is not None and format != "brat":
         check_output(out, [model_file, source])
+    model = open_model(model_file)
+    if is_tagger(model):
+        from sklearn_discourse.cli._tagging import tag_documents
+
+        senseless = {"--prefix": prefix, "--format conll": format == "conll"}
+        check_not_given(senseless | {f"--as {kind}": kind not in (None, "text")}, "deepcx")
+        is_text = kind == "text"
+        tag_documents(
+            model, source, out, format or "text", is_text=is_text, quiet=quiet, reading=reading
+        )
+        return
+    if format in ("text", "brat"):
+        raise click.UsageError(
+            f"--format {format} is for deepcx, and {model_file} is a sense model."
+        )
     if format == "conll":
-        n_rows = _predict_conll(model_file, source, out, reading)
+        n_rows = _predict_conll(model, source, str(out), reading)
     else:
         from tqdm import tqdm
 
         from sklearn_discourse.cli._sources import open_source
 
-        labeller = _Labeller(open_classifier(model_file), source)
+        labeller = _Labeller(model, source)
         header, rows = open_source(source, kind, reading)
         added = [prefix + name for name in labeller.columns]
         if clashes := [name for name in added if name in header]:
             raise ValueError(f"{source} already has a column {clashes[0]!r}. Add --prefix new_.")
         # None shows the bar on a terminal only; rows printed there would run through it.
         with tqdm(rows, unit=" pairs", leave=False, disable=quiet or not out or None) as counted:
-            write_rows([*header, *added], labeller.label(counted), out, format)
+            write_rows([*header, *added], labeller.label(counted), out, format or "csv")
         n_rows = labeller.n_labelled
     progress(f"Labelled {n_rows:,} pairs{f' in {out}' if out else ''}.", quiet)
 
 
-def _choose_format(format: str | None, as_json: bool, out: str | None) -> str:
+def _choose_format(format: str | None, as_json: bool, out: str | None) -> str | None:
     if as_json and format not in (None, "jsonl"):
         raise click.UsageError(f"--json and --format {format} disagree.")
+    if format in _NEED_OUT and out is None:
+        raise click.UsageError(f"--format {format} needs --out, such as {_NEED_OUT[format]}.")
     if format or as_json or out is None:
-        return format or ("jsonl" if as_json else "csv")
+        return "jsonl" if as_json else format
     if (suffix := Path(out).suffix.casefold()) not in _FORMATS:
         raise click.UsageError(f"End --out in {', '.join(_FORMATS)}, or give --format.")
     return _FORMATS[suffix]
 
 
-def _predict_conll(model_file: str, source: str, out: str | None, reading: Reading) -> int:
-    if out is None:
-        raise click.UsageError("--format conll needs --out, such as output.json.")
-
+def _predict_conll(model: Any, source: str, out: str, reading: Reading) -> int:
     from sklearn_discourse.datasets import write_conll
 
-    model = open_classifier(model_file)
     corpus = read_corpus([source], reading, labelled=False)
     write_conll(corpus, model.predict(corpus.data), out)
     return len(corpus)
@@ -104,7 +126,7 @@ class _Labeller:
 
     def __init__(self, model: Any, source: str) -> None:
         self._model, self._source = model, source
-        self._warned: set[tuple[str, int]] = set()
+        self._reporter = BatchReporter()
         self.n_labelled = 0
         self.columns = ["predicted"]
         if hasattr(model, "predict_proba"):
@@ -129,18 +151,8 @@ class _Labeller:
             warnings.warn(f"{message}, first at {self._source}, {first_empty}.", stacklevel=1)
 
     def _answer(self, rows: list["Row"]) -> list[list[Any]]:
-        where = f"{self._source}, {rows[0].place} to {rows[-1].place}"
-        with warnings.catch_warnings(record=True) as caught:
-            try:
-                answers = self._predict([row.pair for row in rows])
-            except ValueError as error:
-                raise ValueError(f"In {where}: {error}") from error
-        # Each batch would repeat a warning, with counts of its own.
-        for warning in caught:
-            if (origin := (warning.filename, warning.lineno)) not in self._warned:
-                self._warned.add(origin)
-                warnings.warn(f"First in {where}: {warning.message}", warning.category, 1)
-        return answers
+        with self._reporter.batch(f"{self._source}, {rows[0].place} to {rows[-1].place}"):
+            return self._predict([row.pair for row in rows])
 
     def _predict(self, pairs: list[Any]) -> list[list[Any]]:
         from sklearn_discourse.study._fitting import final_step

@@ -14,7 +14,7 @@ from sklearn_discourse.datasets._table import cell_pair
 from sklearn_discourse.text import Pair
 
 _TABLE_OPTIONS = ("arg1", "arg2", "header", "quoted", "sheet")
-_TEXT_SUFFIXES = (".txt", ".text", ".md")
+TEXT_SUFFIXES = (".txt", ".text", ".md")
 _UTF8 = "utf-8-sig"
 
 
@@ -35,8 +35,7 @@ class Source(NamedTuple):
 
 def open_source(name: str, kind: str | None, reading: Reading) -> Source:
     """Open the input as a ``table``, a ``corpus`` or ``text``; by default, as what it seems."""
-    if Path(name).is_fifo() or Path(name).is_char_device():
-        raise ValueError(f"{name} can be read only once, which is not enough. Save it as a file.")
+    check_not_pipe(name)
     kind = kind or _guess_kind(name, reading)
     if kind == "corpus":
         return _from_corpus(read_corpus([name], reading, labelled=False))
@@ -49,6 +48,12 @@ def open_source(name: str, kind: str | None, reading: Reading) -> Source:
     return Source(table.header, _table_rows(path, table))
 
 
+def check_not_pipe(name: str) -> None:
+    """Refuse an input that cannot be looked at before it is read."""
+    if Path(name).is_fifo() or Path(name).is_char_device():
+        raise ValueError(f"{name} can be read only once, which is not enough. Save it as a file.")
+
+
 def _guess_kind(name: str, reading: Reading) -> str:
     if name in BUILT_IN:
         return "corpus"
@@ -58,10 +63,10 @@ def _guess_kind(name: str, reading: Reading) -> str:
         if _loader_for(path) is not load_table:
             return "corpus"
     except CorpusError:
-        if path.is_dir() or path.suffix.casefold() not in ("", *_TEXT_SUFFIXES):
+        if path.is_dir() or path.suffix.casefold() not in ("", *TEXT_SUFFIXES):
             raise
     else:
-        if path.suffix.casefold() not in _TEXT_SUFFIXES:
+        if path.suffix.casefold() not in TEXT_SUFFIXES:
             return "table"
     return "table" if names_columns or _is_tabular(path, reading) else "text"
 

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from sklearn_discourse.cli._causal import read_brat, train_tagger
 from sklearn_discourse.cli._models import (
     MODEL_NAMES,
     PRETRAINED_NAMES,
+    TAGGER_NAME,
     apply_settings,
     check_encoder,
     encoder_option,
@@ -19,8 +21,9 @@ from sklearn_discourse.cli._models import (
     vectors_option,
 )
 from sklearn_discourse.cli._options import (
-    CORPUS_HELP,
+    BRAT_HELP,
     Reading,
+    check_not_given,
     corpus_argument,
     corpus_options,
     held_out_options,
@@ -35,13 +38,13 @@ if TYPE_CHECKING:
     from sklearn_discourse.datasets import Corpus
 
 
-@click.command(epilog=CORPUS_HELP)
+@click.command(epilog=BRAT_HELP)
 @corpus_argument
 @click.option("--out", "-o", metavar="FILE", required=True, help="The model file to write.")
 @click.option(
     "--model",
     "name",
-    type=click.Choice(MODEL_NAMES, case_sensitive=False),
+    type=click.Choice([*MODEL_NAMES, TAGGER_NAME], case_sensitive=False),
     default="feedforward",
     show_default=True,
 )
@@ -59,7 +62,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="Parse plain text first, with a spaCy package such as en_core_web_sm, or stanza:en.",
 )
-@held_out_options("dev", "to stop training on, and to report accuracy for")
+@held_out_options("dev", "to stop training on, and to report the score for")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The seed.")
 @json_option
 @quiet_option
@@ -81,6 +84,21 @@ def train(
 ) -> None:
     """Train a model on a corpus and save it."""
     check_output(out, [*paths, *dev, vectors])
+    verbose = not quiet and sys.stderr.isatty()  # A bar would fill a log file.
+    if name == TAGGER_NAME:
+        from sklearn_discourse import DeepCxTagger
+
+        check_not_given({"--dev-split": dev_split}, "brat data, which has no splits; use --dev")
+        corpora = read_brat(paths, reading), read_brat(dev, reading) if dev else None
+        tagger = DeepCxTagger(
+            make_vectors(vectors),
+            parser=parser,
+            encoder=encoder,
+            random_state=seed,
+            verbose=verbose,
+        )
+        train_tagger(apply_settings(tagger, settings), *corpora, out, as_json=as_json, quiet=quiet)
+        return
     if name in ("maxent", *PRETRAINED_NAMES) and vectors:
         raise ValueError(f"{name} uses no word vectors. Leave out --vectors.")
     check_encoder(encoder, [name])
@@ -88,7 +106,6 @@ def train(
     from sklearn_discourse import save_model
     from sklearn_discourse.metrics import sense_accuracy
 
-    verbose = not quiet and sys.stderr.isatty()  # A bar would fill a log file.
     model = make_model(
         name, vectors=make_vectors(vectors), encoder=encoder, seed=seed, verbose=verbose
     )

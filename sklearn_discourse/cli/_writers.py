@@ -20,7 +20,7 @@ def write_rows(
 ) -> None:
     """Write rows as they come: to a file, which appears only once whole, or to standard output."""
     # Without a byte order mark, Excel garbles all but ASCII.
-    with _open(out, "utf-8" if format == "jsonl" else "utf-8-sig") as file:
+    with open_output(out, "utf-8" if format == "jsonl" else "utf-8-sig") as file:
         if format == "jsonl":
             keys = _distinct(header)
             for row in rows:
@@ -32,7 +32,8 @@ def write_rows(
 
 
 @contextmanager
-def _open(out: str | None, encoding: str) -> Iterator[TextIO]:
+def open_output(out: str | None, encoding: str) -> Iterator[TextIO]:
+    """Open a file that appears only once it is whole, or else standard output."""
     if out is not None:
         with atomic_path(out) as scratch, scratch.open("w", encoding=encoding, **_TEXT) as file:
             yield file

@@ -174,9 +174,21 @@ def _why(text: str, spans: dict[str, _Span], misfit: _Span) -> str:
         for span in spans.values()
     ):
         return "The offsets count bytes, where brat counts characters. Convert them."
-    if " ".join(misfit.text.split()) in " ".join(text.split()):
+    if _stands_elsewhere(misfit, text):
         return (
             "The words stand elsewhere, so characters were added or removed before them after "
             "annotation, perhaps only spaces. Restore the text as it was annotated."
         )
     return "The text or the span was edited after annotation, or this is another document's text."
+
+
+def _stands_elsewhere(span: _Span, text: str) -> bool:
+    if " ".join(span.text.split()) in " ".join(text.split()):
+        return True
+    # A span with gaps must be tried as a whole, where its first word stands nearest.
+    places = re.finditer(re.escape(span.text.split()[0]), text)
+    shifts = sorted((place.start() - span.pieces[0][0] for place in places), key=abs)
+    return any(
+        _fits(span._replace(pieces=[(a + shift, b + shift) for a, b in span.pieces]), text)
+        for shift in shifts[:20]
+    )

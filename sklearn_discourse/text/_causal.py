@@ -92,6 +92,13 @@ def runs(indices: Iterable[int]) -> list[tuple[int, int]]:
     return found
 
 
+def spell_part(sentence: Argument, indices: Iterable[int]) -> str:
+    """Return a part's words as written, on one line, with an ellipsis for each gap."""
+    text, spans = locate_sentence(sentence)
+    pieces = (text[spans[first][0] : spans[last][1]] for first, last in runs(indices))
+    return " ".join(" ... ".join(pieces).split())
+
+
 def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[CausalInstance]:
     """Check that `row` holds the instances of one sentence, within its tokens if it is known."""
     is_list = isinstance(row, Iterable) and not isinstance(row, str | bytes)
@@ -109,6 +116,20 @@ def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[C
                 "Indices count from 0 in Argument(sentence).tokens."
             )
     return instances
+
+
+def check_rows(X: Any, y: Any) -> list[tuple[Argument, list[CausalInstance]]]:
+    """Check sentences and their lists of instances, and pair them."""
+    if isinstance(X, str | Argument) or hasattr(X, "target") or hasattr(X, "columns"):
+        raise ValueError(f"X must be a list of sentences, such as a corpus's .data; got {X!r:.60}.")
+    X, y = list(X), list(y)
+    if len(X) != len(y):
+        raise ValueError(f"X has {len(X):,} sentences, but y has {len(y):,} rows.")
+    sentences = (as_sentence(value, f"Row {row} of X") for row, value in enumerate(X))
+    return [
+        (sentence, check_instances(y[row], f"Row {row} of y", len(sentence.tokens)))
+        for row, sentence in enumerate(sentences)
+    ]
 
 
 def _sorted_indices(values: Iterable[int], part: str) -> tuple[int, ...]:
