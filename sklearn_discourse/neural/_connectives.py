@@ -1,6 +1,6 @@
 """Common connectives by sense, and a masked language model's odds on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,6 +78,19 @@ def spellings(template: GapTemplate, connective: str) -> list[list[int]]:
     if opening != within and len(opening) == len(within):
         return [within, opening]
     return [within] if within else []
+
+
+def check_connectives(words: Any, template: GapTemplate, name: str) -> list[str]:
+    """Return a user's connectives as a list. The model must be able to write each of them."""
+    listed = list(words) if isinstance(words, Iterable) and not isinstance(words, str) else []
+    if not listed or not all(isinstance(word, str) for word in listed):
+        raise ValueError(f"{name} must be a list of words; got {words!r:.80}.")
+    # A tokenizer such as RoBERTa's would spend a piece on each stray space.
+    trimmed = [" ".join(word.split()) for word in listed]
+    pairs = zip(listed, trimmed, strict=True)
+    if unknown := [given for given, word in pairs if not (word and spellings(template, word))]:
+        raise ValueError(f"The model has no word pieces for {unknown}, in {name}.")
+    return trimmed
 
 
 def score_spellings(

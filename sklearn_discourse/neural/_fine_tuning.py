@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from sklearn_discourse.datasets import Corpus
-from sklearn_discourse.neural._connectives import connectives_of, spellings
+from sklearn_discourse.neural._connectives import check_connectives, connectives_of, spellings
 from sklearn_discourse.neural._gap import GapTemplate
 from sklearn_discourse.text import Pair
 
@@ -39,10 +39,14 @@ def connective_embeddings(
     given: Mapping[Any, Sequence[str]],
 ) -> Tensor:
     """Return a column for each label: the mean of its connectives' rows in `table`, centred."""
+    if strays := [label for label in given if label not in labels]:
+        warnings.warn(f"connective_start names labels that y lacks: {strays!r:.200}.", stacklevel=5)
     means = {}
     for column, label in enumerate(labels):
-        words = given.get(label) or connectives_of(label, language)
-        words = [words] if isinstance(words, str) else words
+        words = connectives_of(label, language)
+        if label in given:
+            own = [given[label]] if isinstance(given[label], str) else given[label]
+            words = check_connectives(own, template, f"connective_start[{label!r}]")
         forms = [pieces for word in words for pieces in spellings(template, word)]
         if forms:
             # The "for" of "for example" says little, so an English phrase goes by its last piece.
@@ -89,13 +93,20 @@ def explicit_rows(corpus: Corpus, training: Sequence[Pair], labels: Sequence[Any
         homes[_texts(pair)].add(document)
     trained = set(map(_texts, training))
     documents = {d for texts in trained if len(homes.get(texts, ())) == 1 for d in homes[texts]}
-    # An explicit relation may join the very arguments of a row that is held out.
-    held_out = homes.keys() - trained
+    # An explicit relation may join the very arguments of a row that is held out, in either order.
+    held_out = {order for texts in homes.keys() - trained for order in (texts, texts[::-1])}
     is_allowed = [
         document in documents and _texts(pair) not in held_out
         for pair, document in zip(corpus.data, corpus.groups, strict=True)
     ]
     allowed = corpus[is_explicit & np.array(is_allowed, dtype=bool)]
+    # Nothing would tell the explicit rows that such an X holds out from the extra ones.
+    if in_training := (trained - homes.keys()) & set(map(_texts, allowed.data)):
+        raise ValueError(
+            f"X holds {len(in_training)} of the explicit relations of extra_rows, so others may be "
+            "test rows. Leave explicit relations out of X, and load extra_rows with all the types "
+            "that X has."
+        )
     is_known = np.array([label in labels for label in allowed.target], dtype=bool)
     if not is_known.any():
         raise ValueError(

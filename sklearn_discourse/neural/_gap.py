@@ -15,6 +15,7 @@ from sklearn_discourse.utils.extras import import_extra
 
 #: The longest gap that `max_length` must leave room for, with a few pieces of each argument.
 SHORTEST_LENGTH = 16
+_PAIRS_SAMPLED = 32
 
 _CHINESE_COMMA = "，"
 _CHINESE_STOPS = tuple("，。、；：！？,.;:!?")
@@ -25,8 +26,10 @@ _SPACE_IN_CHINESE = re.compile(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f])")
 
 def is_chinese(pair: Pair) -> bool:
     """Say whether a pair is Chinese, and does not merely quote a Chinese name."""
+    if not any(has_chinese(argument.text) for argument in pair):
+        return False
     words = [word for argument in pair for word in argument.tokens if word[:1].isalpha()]
-    return any(has_chinese(a.text) for a in pair) and 3 * sum(map(has_chinese, words)) > len(words)
+    return 3 * sum(map(has_chinese, words)) > len(words)
 
 
 @dataclass
@@ -119,6 +122,12 @@ class GapTemplate:
     def knows_chinese(self) -> bool:
         """Say whether common Chinese characters are pieces, not unknown or cut into bytes."""
         return 0 < len(self.spell([_CHINESE_SAMPLE])[0]) <= len(_CHINESE_SAMPLE) + 1
+
+    def unknown_share(self, pairs: Sequence[Pair]) -> float:
+        """Estimate the share of unknown pieces from a sample, as each fold asks for it again."""
+        sample = pairs[:: 1 + len(pairs) // _PAIRS_SAMPLED]
+        lines = self.split([argument.text for pair in sample for argument in pair])
+        return sum(line.count(self._unknown) for line in lines) / max(sum(map(len, lines)), 1)
 
     def fill(self, pairs: Sequence[Pair], max_length: int, n_masks: int | None = None) -> GapTexts:
         """Join each pair. The gap is by default one mask, or in Chinese a comma and two masks."""

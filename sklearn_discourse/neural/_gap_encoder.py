@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 from threading import Lock
 from typing import Any, Self
 
@@ -18,11 +19,15 @@ from torch import nn
 from tqdm.auto import tqdm
 
 from sklearn_discourse import __version__
-from sklearn_discourse.neural._connectives import all_connectives, score_spellings, spellings
+from sklearn_discourse.neural._connectives import (
+    all_connectives,
+    check_connectives,
+    score_spellings,
+    spellings,
+)
 from sklearn_discourse.neural._encodings import Encoding, open_store
 from sklearn_discourse.neural._gap import GapTexts, gap_mean, is_chinese
 from sklearn_discourse.neural._pretrained import (
-    MODEL_ATTRIBUTES,
     MODEL_PARAMETERS,
     PretrainedMixin,
     autocast,
@@ -65,7 +70,11 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    {MODEL_ATTRIBUTES} `transform` loads exactly this one.
+    model_ : str
+        The model's name, or the full path of its folder. If the folder is gone, the same files
+        are looked for in `model`.
+    revision_ : str
+        Its commit, or a digest of the folder's files. `transform` loads exactly this one.
     n_features_out_ : int
         The width of the model's states.
     n_features_in_ : int
@@ -143,11 +152,12 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         pairs = self._check_pairs(X, reset=False)
-        checkpoint = Checkpoint.find(self.model_, self.revision_)
+        checkpoint = self._checkpoint()
         bfloat16 = self._uses_bfloat16(resolve_device(self.device, fall_back=True))
         layer = self._layer_number(checkpoint)
         settings = _digest(__version__, self.revision_, int(self.max_length), bfloat16, layer).hex()
-        keys = [_digest(settings, first.text, second.text) for first, second in pairs]
+        # The tokens decide the language, and so the gap, of a pair that mixes scripts.
+        keys = [_digest(settings, pair[0].text, pair[1].text, is_chinese(pair)) for pair in pairs]
 
         with open_store(self._cache_folder(), settings) as store:
             found = store.get(set(keys))
@@ -205,13 +215,10 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
             fitted = type(self)(**self.get_params(deep=False)).fit(X)
             return fitted.suggest_connectives(X, k=k, connectives=connectives)
         pairs = self._check_pairs(X, reset=False)
-        checkpoint = Checkpoint.find(self.model_, self.revision_)
+        checkpoint = self._checkpoint()
         template = load_template(checkpoint)
         if connectives is not None:
-            if isinstance(connectives, str) or not len(connectives):
-                raise ValueError(f"connectives must be a list of words; got {connectives!r}.")
-            if unknown := [w for w in connectives if not (w.strip() and spellings(template, w))]:
-                raise ValueError(f"{self.model_} has no word pieces for {unknown}.")
+            connectives = check_connectives(connectives, template, "connectives")
 
         suggestions: list[dict[str, float]] = [{}] * len(pairs)
         is_trimmed = np.zeros(len(pairs), dtype=bool)
@@ -247,6 +254,12 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_out_")
+
+    def _checkpoint(self) -> Checkpoint:
+        """Find the model of ``fit``. A folder may have moved, as its digest vouches for it."""
+        is_gone = Path(self.model_).is_absolute() and not Path(self.model_).is_dir()
+        name = os.fspath(self.model) if is_gone and self.model is not None else self.model_
+        return Checkpoint.find(name, self.revision_)
 
     def _score(
         self, checkpoint: Checkpoint, pairs: Sequence[Pair], words: Sequence[str]

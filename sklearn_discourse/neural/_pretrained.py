@@ -29,11 +29,6 @@ MODEL_PARAMETERS = """model : str or path, optional
         The type in which matrices are multiplied. ``"auto"`` is bfloat16 on hardware that has
         instructions for it. In bfloat16 a row's result depends slightly on its batch."""
 
-MODEL_ATTRIBUTES = """model_ : str
-        The model's name, or the full path of its folder.
-    revision_ : str
-        Its commit, or a digest of the folder's files."""
-
 
 class PretrainedMixin(PairsMixin):
     """The parameters of `MODEL_PARAMETERS`."""
@@ -52,6 +47,8 @@ class PretrainedMixin(PairsMixin):
                 f"model must be a name or a folder; got a {type(self.model).__name__}. "
                 "Write a loaded model and its tokenizer to a folder with save_pretrained."
             )
+        if not isinstance(self.revision, str | None):
+            raise ValueError(f"revision must be a string or None; got {self.revision!r}.")
         name = DEFAULT_MODELS[main_language(pairs)] if self.model is None else os.fspath(self.model)
         self.model_, self.revision_ = checkpoint = Checkpoint.find(name, self.revision)
         return checkpoint
@@ -79,6 +76,12 @@ class PretrainedMixin(PairsMixin):
             warnings.warn(
                 f"{n_chinese} of {len(pairs)} pair(s) are Chinese, which {self.model_} cannot "
                 f"read. Choose a model such as {DEFAULT_MODELS['zh']}.",
+                stacklevel=4,
+            )
+        elif (share := template.unknown_share(pairs)) > 0.5:
+            warnings.warn(
+                f"About {share:.0%} of the word pieces are unknown to {self.model_}. Choose a "
+                "model for this language, or a multilingual one.",
                 stacklevel=4,
             )
 

@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,7 +25,6 @@ from sklearn_discourse.neural._fine_tuning import (
 from sklearn_discourse.neural._gap import GapTexts
 from sklearn_discourse.neural._gap_network import GapNetwork
 from sklearn_discourse.neural._pretrained import (
-    MODEL_ATTRIBUTES,
     MODEL_PARAMETERS,
     PretrainedMixin,
     load_config,
@@ -65,15 +66,18 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         The corpus that `X` comes from, loaded with its explicit relations too. Training opens with
         one epoch on those, without their connectives. Only the documents of the training pairs
         are used; they are recognised by the pairs' text, so this holds in any cross-validation.
+        `X` itself must have no explicit relations. `save_model` leaves the corpus out, so set it
+        again before a new fit of a loaded model.
     {NEURAL_PARAMETERS}
 
     Attributes
     ----------
-    {MODEL_ATTRIBUTES}
+    model_ : str
+        The name of the model, or of its folder.
+    revision_ : str
+        Its commit, or a digest of the folder's files.
     config_ : str
         The model's architecture, as JSON.
-    template_ : object
-        Its tokenizer.
     n_extra_rows_ : int
         How many explicit relations were trained on.
     {NEURAL_ATTRIBUTES}
@@ -163,6 +167,11 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         if self.connective_start and self._hidden_sizes():
             raise ValueError("connective_start needs hidden_layer_sizes=().")
         extra = self.extra_rows
+        if isinstance(extra, str):
+            raise ValueError(
+                f"extra_rows must be a Corpus; got {extra!r:.80}. A saved model does not keep it: "
+                "set it again with set_params(extra_rows=corpus), or to None."
+            )
         if extra is not None and (not isinstance(extra, Corpus) or extra.target is None):
             raise ValueError(f"extra_rows must be a labelled Corpus or None; got {extra!r:.80}.")
 
@@ -170,13 +179,18 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         pairs = self._check_pairs(X, reset=reset)
         if reset:
             checkpoint = self._pin_model(pairs)
-            self.template_ = load_template(checkpoint)
-            self.config_ = load_config(checkpoint).to_json_string(use_diff=False)
+            self._template = load_template(checkpoint)
+            # The fitted model stands alone, so it keeps no path of this machine.
+            settings = json.loads(load_config(checkpoint).to_json_string(use_diff=False))
+            settings.pop("_name_or_path", None)
+            self.config_ = json.dumps(settings)
+            if Path(self.model_).is_absolute():
+                self.model_ = Path(self.model_).name
         return self._fill(pairs)
 
     def _fill(self, pairs: Sequence[Pair]) -> GapTexts:
-        texts = self.template_.fill(pairs, self.max_length)
-        self._warn_of_losses(self.template_, pairs, int(texts.is_trimmed.sum()))
+        texts = self._template.fill(pairs, self.max_length)
+        self._warn_of_losses(self._template, pairs, int(texts.is_trimmed.sum()))
         return texts
 
     def _make_module(self) -> GapNetwork:
@@ -205,14 +219,15 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         extra = self._extra_examples(pairs, labels)
         self.n_extra_rows_ = len(extra or ())
 
-        checkpoint = Checkpoint(self.model_, self.revision_)
+        name = self.model_ if self.model is None else os.fspath(self.model)
+        checkpoint = Checkpoint.find(name, self.revision_)
         encoder = load_network(checkpoint, with_word_head=bool(self.connective_start))
         words = encoder.get_output_embeddings()
         network = self._wrap(encoder, device)
         if self.connective_start:
             given = self.connective_start if isinstance(self.connective_start, Mapping) else {}
             network.head.weights[0].data = connective_embeddings(
-                words.weight.detach(), self.template_, labels, main_language(pairs), given
+                words.weight.detach(), self._template, labels, main_language(pairs), given
             )
         network.to(device).freeze(self.top_layers)
 

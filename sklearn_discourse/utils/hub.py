@@ -50,6 +50,11 @@ class Checkpoint(NamedTuple):
         is_digest = revision is not None and revision.startswith(_DIGEST_PREFIX)
         if not folder.is_dir() and not is_digest:
             return cls(name, _commit(name, revision))
+        if not folder.is_dir():
+            raise FileNotFoundError(
+                f"The encoder's folder {name} is gone. Put it back, or name its new place with "
+                "set_params."
+            )
         if not (folder / "config.json").is_file():
             raise FileNotFoundError(
                 f"There is no config.json in the folder {name}. Give the folder that a model's "

@@ -26,7 +26,7 @@ def test_train_and_evaluate(run, tiny_model, name):
     assert scores["accuracy"] == facts["dev_accuracy"]
     saved = load_model("new.skops")
     encoder = saved[0] if name == "frozen" else saved
-    assert (encoder.model_, encoder.max_length) == (tiny_model, 99)
+    assert (encoder.model, encoder.max_length) == (tiny_model, 99)
 
 
 def test_study(run, tiny_model):

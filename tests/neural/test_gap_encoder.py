@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sklearn_discourse import load_model, save_model
+from sklearn_discourse import Argument, load_model, save_model
 from sklearn_discourse.neural import GapEncoder, _encodings, _gap_encoder, _pretrained
 
 WORDS = ["rain", "sun", "wind", "we", "left", "stayed"]
@@ -80,6 +80,22 @@ def test_a_search_encodes_each_distinct_pair_once(encoder, encoded_rows):
     model = make_pipeline(encoder, LogisticRegression())
     GridSearchCV(model, {"logisticregression__C": [0.1, 1]}, cv=3).fit(X + X, y + y)
     assert sum(encoded_rows) == len(X)
+
+
+def test_the_cache_tells_apart_the_same_text_in_two_languages(encoder):
+    text = "we left 下雨了"
+    english = [(Argument(text, ["we", "left", "下雨了"]), "rain")]
+    chinese = [(Argument(text, ["we", "left", "下", "雨", "了"]), "rain")]
+    expected = encoder.fit_transform(chinese)
+    _encodings.recent_encodings.clear()
+    assert not np.allclose(encoder.transform(english), expected)
+    np.testing.assert_array_equal(encoder.transform(chinese), expected)
+
+
+def test_a_script_that_the_model_lacks_is_reported(encoder):
+    with pytest.warns(UserWarning, match="About 75% of the word pieces are unknown") as caught:
+        encoder.fit_transform([("έβρεχε πολύ", "we φύγαμε")] * 99)
+    assert len(caught) == 1
 
 
 def test_changing_a_result_does_not_change_the_cache(encoder):
@@ -161,6 +177,11 @@ def test_suggestions_are_the_models_probabilities(encoder, plain):
     assert not hasattr(encoder, "model_")
 
 
+def test_candidates_may_be_any_iterable_with_stray_spaces(encoder):
+    found = encoder.suggest_connectives(X[:2], connectives=iter(["but", " so  we "]))
+    assert found == encoder.suggest_connectives(X[:2], connectives=["but", "so we"])
+
+
 def test_each_pair_gets_connectives_of_its_language(encoder):
     english, chinese = encoder.fit(X).suggest_connectives([X[0], *CHINESE], k=9)
     assert len(english) == 9
@@ -173,6 +194,8 @@ def test_each_pair_gets_connectives_of_its_language(encoder):
     [
         ({"k": 0}, "k must be"),
         ({"connectives": "but"}, "list of words"),
+        ({"connectives": 3}, "list of words"),
+        ({"connectives": ["but", None]}, "list of words"),
         ({"connectives": ["but", "ψ", " "]}, r"no word pieces for \['ψ', ' '\]"),
     ],
 )
@@ -183,7 +206,14 @@ def test_bad_requests_for_suggestions(encoder, options, message):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"layer": 0}, {"layer": 4}, {"max_length": 3}, {"precision": "half"}, {"memory": 3}],
+    [
+        {"layer": 0},
+        {"layer": 4},
+        {"max_length": 3},
+        {"precision": "half"},
+        {"memory": 3},
+        {"revision": 3},
+    ],
     ids=str,
 )
 def test_bad_parameters_are_named(encoder, setting):
@@ -212,8 +242,25 @@ def test_a_saved_encoder_insists_on_its_revision(encoder, tiny_model, tmp_path):
     with pytest.raises(ValueError, match=f"{encoder.revision_} is needed"):
         load_model(tmp_path / "saved.skops").transform(X)
     shutil.rmtree(folder)
-    with pytest.raises(FileNotFoundError, match=r"no config\.json"):
+    with pytest.raises(FileNotFoundError, match="is gone"):
         encoder.transform(X)
+
+
+def test_a_saved_encoder_follows_its_folder(encoder, tiny_model, tmp_path, monkeypatch):
+    shutil.copytree(tiny_model, tmp_path / "here" / "model")
+    monkeypatch.chdir(tmp_path / "here")
+    expected = encoder.set_params(model="model").fit_transform(X)
+    save_model(encoder, tmp_path / "saved.skops")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "here" / "model").rename("model")
+    loaded = load_model("saved.skops")
+    _encodings.recent_encodings.clear()
+    np.testing.assert_array_equal(loaded.transform(X), expected)
+    loaded.set_params(model=Path("model").rename("other"))
+    np.testing.assert_array_equal(loaded.transform(X), expected)
+    Path("other", "added.json").write_text("{}")
+    with pytest.raises(ValueError, match="is needed"):
+        loaded.transform(X)
 
 
 def test_a_real_model(hub_model):

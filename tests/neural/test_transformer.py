@@ -150,6 +150,15 @@ def test_labels_without_connectives_are_named(model):
         model.fit(X, [0, 1] * 30)
 
 
+def test_no_given_connective_is_dropped_in_silence(model):
+    with pytest.warns(UserWarning, match=r"labels that y lacks: \['Cause'\]"):
+        model.set_params(connective_start={"Cause": "so"}).fit(X, y)
+    with pytest.raises(ValueError, match=r"no word pieces for \['ψ'\]"):
+        model.set_params(connective_start={y[0]: ["so", "ψ"]}).fit(X, y)
+    with pytest.raises(ValueError, match=r"Cause'\] must be a list of words"):
+        model.set_params(connective_start={y[0]: 3}).fit(X, y)
+
+
 def test_the_top_level_loss_adds_up_a_classs_senses(model):
     scores = torch.tensor([[0.5, 0.3, 0.2]] * 2).log()
     loss = with_top_level(cross_entropy, ["A.x", "A.y", "B"], 2)(scores, torch.tensor([1, 2]))
@@ -199,6 +208,7 @@ def test_shared_text_lets_no_held_out_row_in():
             ("test", "Implicit", "Yes.", "Yes.", "A"),
             ("train", "Implicit", "held", "out", "A"),
             ("train", "Explicit", "held", "out", "A"),
+            ("train", "Explicit", "out", "held", "A"),
             ("test", "Explicit", "of the", "test", "A"),
             ("train", "Explicit", "other", "label", "B"),
             ("train", "Explicit", "the only", "one", "A"),
@@ -218,6 +228,31 @@ def test_a_saved_model_needs_no_folder(model, tmp_path, connective_start):
     save_model(model, tmp_path / "saved.skops")
     shutil.rmtree(folder)
     np.testing.assert_array_equal(load_model(tmp_path / "saved.skops").predict_proba(X), expected)
+
+
+def test_a_saved_model_holds_no_path_but_the_one_given(model, tmp_path, monkeypatch):
+    shutil.copytree(model.model, tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    save_model(model.set_params(model="model").fit(X, y), "saved.skops")
+    assert model.model_ == "model"
+    assert tmp_path.name.encode() not in (tmp_path / "saved.skops").read_bytes()
+
+
+def test_a_loaded_model_needs_its_extra_rows_only_for_a_new_fit(model, corpus, tmp_path):
+    rows = corpus[corpus.types == "Implicit"]
+    model.set_params(extra_rows=corpus, early_stopping=False).fit(rows.data, rows.target)
+    save_model(model, tmp_path / "saved.skops")
+    loaded = load_model(tmp_path / "saved.skops")
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    with pytest.raises(ValueError, match=r"set it again with set_params\(extra_rows="):
+        loaded.fit(rows.data, rows.target)
+    assert loaded.set_params(extra_rows=corpus).fit(rows.data, rows.target).n_extra_rows_ == 12
+
+
+def test_explicit_test_rows_cannot_come_back_as_extra_rows(model, corpus):
+    train = corpus[:-1]  # The row that is held out is explicit, and its document is trained on.
+    with pytest.raises(ValueError, match="X holds 11 of the explicit relations"):
+        model.set_params(extra_rows=corpus, early_stopping=False).fit(train.data, train.target)
 
 
 def test_a_saved_configuration_cannot_choose_code(model):
