@@ -32,9 +32,122 @@ from sklearn_discourse.utils.checks import check_choice, check_count, check_numb
 
 Targets = Sequence[Sequence[CausalInstance]]
 
+_PUBLISHED: dict[str, Any] = {
+    "features": ("words", "vectors", "tags", "path", "history"),
+    "known_connectives_only": False,
+    "cell": "peephole",
+    "embedding_size": 10,
+    "optimizer": "sgd",
+    "learning_rate": 0.1,
+    "learning_rate_decay": 0.08,
+    "max_grad_norm": 5.0,
+    "batch_size": 1,
+    "max_epochs": 100,
+    "validation_fraction": 0.2,
+    "patience": 5,
+    "alpha": 1e-6,
+    "dropout": 0.0,
+    "average": False,
+}
+
 
 class DeepCxTagger(ReadingMixin, BaseEstimator):
-    """DOC"""
+    """Tag the causal constructions of sentences: connective, cause, effect and means.
+
+    `X` is a list of sentences: strings, token lists or `Argument`. `y` has a list of
+    `CausalInstance` for each. `published` gives the settings of the paper.
+
+    Parameters
+    ----------
+    vectors : WordVectors, SkipGram, CBOW, KeyedVectors or path, optional
+        Fixed word vectors. By default a `SkipGram` is trained on `X`, unless there is an `encoder`.
+    parser : str or SyntaxParser, optional
+        Gives tags and dependencies to the sentences that lack them, such as ``"en_core_web_sm"``.
+    encoder : str or path, optional
+        A pretrained encoder on Hugging Face, or its folder. Its frozen states join each token's
+        vector. This needs the ``transformers`` extra.
+    encoder_layer : int
+        The layer whose states are read, from 1 or, if negative, from the top.
+    features : sequence of str
+        What the network sees. Of a token: ``"words"`` (a learned embedding), ``"vectors"``,
+        ``"tags"``, ``"relations"`` (its dependency relation) and ``"head_relations"`` (that of its
+        head). Of a state: ``"path"`` (through the parse, to the connective) and ``"history"``.
+    known_connectives_only : bool
+        Predict only the connectives that training has seen, in any letter case.
+    max_length : int
+        A sentence with more tokens is refused, as the work can grow with the square of its length.
+    cell : {"standard", "peephole"}
+        The LSTM. The paper's has peepholes and tied gates, and is several times slower.
+    embedding_size : int
+        The size of the learned word embedding.
+    optimizer : {"adagrad", "adam", "adamw", "sgd"}
+        The update rule.
+    learning_rate : float
+        The optimiser's step size in the first epoch.
+    learning_rate_decay : float
+        After ``t`` epochs the rate is ``learning_rate / (1 + learning_rate_decay * t)``.
+    max_grad_norm : float or None
+        A longer gradient is scaled down to this length.
+    batch_size : int
+        Sentences for each update.
+    max_epochs : int
+        The most passes over the training sentences.
+    early_stopping : bool
+        Keep the epoch with the best connective F1 on dev; a tie goes to the lower dev loss. The dev
+        set is `X_val`, or else sentences held back from `X`. If False, every sentence is trained on
+        for `max_epochs`.
+    validation_fraction : float
+        The share to hold back, of the sentences with instances and of those without.
+    patience : int
+        Stop after this many epochs without a new best.
+    alpha : float
+        The strength of the L2 penalty, as the optimiser's weight decay.
+    dropout : float
+        The share of the inputs to the token and state layers that training sets to zero.
+    average : bool
+        Take the mean of the weights over an epoch's updates as its result.
+    device : str
+        ``"cpu"``, ``"cuda"``, another torch device, or ``"auto"`` for CUDA where there is one.
+        A fitted tagger predicts on the CPU where its device is absent.
+    n_threads : int or None
+        Threads for torch; None leaves its own setting.
+    random_state : int, RandomState or None
+        Seeds the initial weights, the held-back sentences, the shuffling and the dropout.
+    verbose : bool or int
+        Show a progress bar, on standard error.
+
+    Attributes
+    ----------
+    features_ : list of str
+        Those of `features` that the training sentences could supply.
+    connectives_ : list of tuple of str
+        The connectives of training, in lower case.
+    actions_ : list of str
+        The transitions that the tagger chooses among.
+    n_inexpressible_ : int
+        The number of gold instances that no sequence of transitions builds exactly.
+    history_ : list of dict
+        For each epoch: ``epoch``, ``train_loss`` and, with a dev set, ``dev_loss`` and ``dev_f1``.
+    best_epoch_ : int
+        The epoch, counted from 1, whose weights were kept.
+    weights_ : dict of ndarray
+        The network's parameters.
+
+    References
+    ----------
+    Dunietz, Carbonell and Levin (2018). DeepCx: a transition-based approach for shallow semantic
+    parsing with complex constructional triggers. EMNLP.
+
+    Examples
+    --------
+    >>> from sklearn_discourse import CausalInstance, DeepCxTagger, highlight
+    >>> X = ["Roads closed because of ice.", "Roads closed at noon."] * 20
+    >>> y = [[CausalInstance([2, 3], cause=[4], effect=[0, 1])], []] * 20
+    >>> tagger = DeepCxTagger(features=["words"], batch_size=4, random_state=0).fit(X, y)
+    >>> highlight(X[:2], tagger.predict(X[:2]))
+    [effect: Roads closed] [connective: because of] [cause: ice].
+    Roads closed at noon.
+    """
 
     __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
 
@@ -92,6 +205,28 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         self.n_threads = n_threads
         self.random_state = random_state
         self.verbose = verbose
+
+    @classmethod
+    def published(cls, **params: Any) -> Self:
+        """Return a tagger with the network and the training recipe of the paper.
+
+        Parameters
+        ----------
+        **params : dict
+            Further parameters, such as `vectors` and `parser`, or changes to the recipe.
+
+        Returns
+        -------
+        DeepCxTagger
+
+        Examples
+        --------
+        >>> from sklearn_discourse import DeepCxTagger
+        >>> tagger = DeepCxTagger.published(parser="en_core_web_sm")
+        >>> tagger.optimizer, tagger.learning_rate, tagger.batch_size
+        ('sgd', 0.1, 1)
+        """
+        return cls(**_PUBLISHED | params)
 
     def fit(self, X: Any, y: Any, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train the tagger.

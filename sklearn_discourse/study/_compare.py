@@ -105,6 +105,9 @@ def compare(
         home = Path(stack.enter_context(TemporaryDirectory())) if folder is None else folder.path
         shipment = Shipment(everything, _estimators(runnable), cache=home / "cache")
         parcel = stack.enter_context(shipment.sent(in_parallel=effective_n_jobs(n_jobs) > 1))
+        # joblib replaces a worker that grew by 300 MB, as it does on loading torch. No fit is lost.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         progress = stack.enter_context(tqdm(total=0, unit="fit", disable=not verbose))
         fits = runner.run(
