@@ -4,6 +4,7 @@ Each fit has one thread, two run at once, and finished ones are not run again.
 """
 
 import math
+from itertools import combinations
 
 from _common import DATA, print_header, print_row
 from _encoders import (
@@ -61,6 +62,9 @@ def gold_log_probability(model, X, y):
 def test(options):
     train, dev, test = gum_splits(options)
     models = {"fine-tuned": make_model(options, options.aids)}
+    if options.all_aids:
+        sets = [aids for size in (1, 2, 3) for aids in combinations(AIDS, size)]
+        models |= {" + ".join(aids): make_model(options, aids) for aids in sets}
     result = run(models, train, options, "fine-tuned", dev=dev, test=test)
     print_header("Model", "Dev", "Test", "95% interval", "Macro F1", "Minutes a fit")
     for name, row in result.table.iterrows():
@@ -74,6 +78,7 @@ if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--options", action="store_true", help=f"compare the aids, with {CHEAP}")
     parser.add_argument("--aids", nargs="+", choices=AIDS, default=[], help="use these on test")
+    parser.add_argument("--all-aids", action="store_true")
     parser.add_argument("--top-layers", type=int)
     parser.add_argument("--max-epochs", type=int)
     parser.add_argument("--learning-rate", type=float)

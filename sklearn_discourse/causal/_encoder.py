@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from sklearn_discourse.neural._gap_encoder import _frozen_network, _network_lock
+from sklearn_discourse.neural._frozen import frozen_network, layer_number, network_lock
 from sklearn_discourse.neural._pretrained import autocast, load_config, pieces_in_batch
 from sklearn_discourse.neural._ragged import first_rows
 from sklearn_discourse.text import Argument
@@ -27,13 +27,9 @@ class TokenEncoder:
 
     def __init__(self, checkpoint: Checkpoint, layer: int, device: torch.device) -> None:
         config = load_config(checkpoint)
-        depth = config.num_hidden_layers
-        if not isinstance(layer, int | np.integer) or not 0 < abs(layer) <= depth:
-            raise ValueError(
-                f"encoder_layer must be from 1 to {depth}, or from -1 to -{depth}; got {layer!r}."
-            )
         self.size: int = config.hidden_size
-        self._checkpoint, self._layer, self._device = checkpoint, int(layer) % (depth + 1), device
+        self._checkpoint, self._device = checkpoint, device
+        self._layer = layer_number(checkpoint, layer, "encoder_layer")
         # RoBERTa keeps two of its positions for itself.
         self._n_positions = getattr(config, "max_position_embeddings", 514) - 2
 
@@ -44,7 +40,7 @@ class TokenEncoder:
             each.tokens: recent_states.get((setting, each.tokens)) for each in sentences
         }
         if new := [words for words, states in found.items() if states is None]:
-            with _network_lock, torch.inference_mode(), autocast(self._device, False):
+            with network_lock, torch.inference_mode(), autocast(self._device, False):
                 found.update(zip(new, self._read(new), strict=True))
             for words in new:
                 recent_states.put((setting, words), found[words], found[words].nbytes)
@@ -76,7 +72,7 @@ class TokenEncoder:
 
     def _run(self, windows: Sequence[list[int]], pad: int) -> Any:
         """Yield the number and the states of each window, the longest first."""
-        network = _frozen_network(self._checkpoint, False, self._device, False)
+        network = frozen_network(self._checkpoint, False, self._device, False)
         order = sorted(range(len(windows)), key=lambda window: -len(windows[window]))
         start = 0
         while start < len(order):

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn_discourse.causal._encoder import TokenEncoder
 from sklearn_discourse.causal._inputs import SYMBOLS, Sentences, as_pairs, list_symbols
 from sklearn_discourse.features import SyntaxParser
-from sklearn_discourse.text import Argument
+from sklearn_discourse.text import Argument, check_sentences
 from sklearn_discourse.utils.hub import Checkpoint
 from sklearn_discourse.words import VectorsMixin
 
@@ -34,6 +34,7 @@ class ReadingMixin(VectorsMixin):
     encoder: Any
     encoder_layer: int
     features: Sequence[str]
+    max_length: int
 
     def __sklearn_clone__(self) -> Self:
         # A copy of a loaded pipeline would be slow to make, and would parse everything again.
@@ -42,6 +43,18 @@ class ReadingMixin(VectorsMixin):
         twin = BaseEstimator.__sklearn_clone__(bare)
         twin.parser = clone(self.parser) if isinstance(self.parser, SyntaxParser) else self.parser
         return twin
+
+    def _check_sentences(self, X: Any, name: str = "X") -> list[Argument]:
+        if not (sentences := check_sentences(X, name)):
+            raise ValueError(f"{name} has no rows. It needs at least one sentence.")
+        for row, sentence in enumerate(sentences):
+            if len(sentence.tokens) > self.max_length:
+                raise ValueError(
+                    f"Row {row} of {name} has {len(sentence.tokens):,} tokens, and max_length is "
+                    f"{self.max_length:,}, as the work can grow with the square of a sentence's "
+                    "length. Split the text into sentences, drop the row, or raise max_length."
+                )
+        return sentences
 
     def _fit_reading(
         self, sentences: Sequence[Argument], n_train: int, device: torch.device

@@ -1,6 +1,5 @@
 """The estimator."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -11,14 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_discourse.causal._cells import CELLS
-from sklearn_discourse.causal._checks import check_features, check_sentences, check_targets
 from sklearn_discourse.causal._decoding import Decoder
 from sklearn_discourse.causal._inputs import number_symbols
 from sklearn_discourse.causal._lexicon import Lexicon, spell
 from sklearn_discourse.causal._network import TAG_SIZE, Network
 from sklearn_discourse.causal._oracle import count_lost, oracle
 from sklearn_discourse.causal._reading import ReadingMixin
+from sklearn_discourse.causal._settings import PUBLISHED, check_settings
 from sklearn_discourse.causal._stacks import OF_TOKENS, STACKS
 from sklearn_discourse.causal._traces import Inventory, trace
 from sklearn_discourse.causal._training import Examples, Trainer
@@ -26,29 +24,10 @@ from sklearn_discourse.causal._transitions import ALWAYS_KNOWN, Action
 from sklearn_discourse.metrics import causal_score
 from sklearn_discourse.neural._batches import hold_back
 from sklearn_discourse.neural._runtime import limited_threads, resolve_device, seeded
-from sklearn_discourse.neural._training import OPTIMIZERS, make_optimizer
-from sklearn_discourse.text import Argument, CausalInstance
-from sklearn_discourse.utils.checks import check_choice, check_count, check_number
+from sklearn_discourse.neural._training import make_optimizer
+from sklearn_discourse.text import Argument, CausalInstance, check_targets
 
 Targets = Sequence[Sequence[CausalInstance]]
-
-_PUBLISHED: dict[str, Any] = {
-    "features": ("words", "vectors", "tags", "path", "history"),
-    "known_connectives_only": False,
-    "cell": "peephole",
-    "embedding_size": 10,
-    "optimizer": "sgd",
-    "learning_rate": 0.1,
-    "learning_rate_decay": 0.08,
-    "max_grad_norm": 5.0,
-    "batch_size": 1,
-    "max_epochs": 100,
-    "validation_fraction": 0.2,
-    "patience": 5,
-    "alpha": 1e-6,
-    "dropout": 0.0,
-    "average": False,
-}
 
 
 class DeepCxTagger(ReadingMixin, BaseEstimator):
@@ -226,7 +205,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         >>> tagger.optimizer, tagger.learning_rate, tagger.batch_size
         ('sgd', 0.1, 1)
         """
-        return cls(**_PUBLISHED | params)
+        return cls(**PUBLISHED | params)
 
     def fit(self, X: Any, y: Any, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train the tagger.
@@ -245,7 +224,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         self
         """
         self.__dict__.pop("weights_", None)  # A fit that fails must not leave an old one usable.
-        self._check_params()
+        check_settings(self)
         device = resolve_device(self.device)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         rng = np.random.default_rng(seed)
@@ -286,7 +265,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
             A list of `CausalInstance` for each sentence, in the order of their connectives.
         """
         check_is_fitted(self)
-        sentences = self._parse(check_sentences(X, self.max_length))
+        sentences = self._parse(self._check_sentences(X))
         self._warn_of_missing_syntax(sentences, self.features_, stacklevel=3)
         device = resolve_device(self.device, fall_back=True)
         with limited_threads(self.n_threads):
@@ -308,7 +287,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         -------
         float
         """
-        sentences = check_sentences(X, self.max_length)
+        sentences = self._check_sentences(X)
         return causal_score(check_targets(y, sentences), self.predict(sentences)).f1
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -321,41 +300,18 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _check_params(self) -> None:
-        check_features(self.features)
-        if not isinstance(self.encoder, str | os.PathLike | None):
-            raise TypeError(
-                f"encoder must be a name or a folder; got a {type(self.encoder).__name__}. "
-                "Write a loaded model and its tokenizer to a folder with save_pretrained."
-            )
-        check_choice(self.cell, "cell", CELLS)
-        check_choice(self.optimizer, "optimizer", OPTIMIZERS)
-        for name in ("known_connectives_only", "early_stopping", "average"):
-            check_choice(getattr(self, name), name, (True, False))
-        for name in ("max_length", "embedding_size", "batch_size", "max_epochs", "patience"):
-            check_count(getattr(self, name), name)
-        if self.n_threads is not None:
-            check_count(self.n_threads, "n_threads")
-        if self.max_grad_norm is not None:
-            check_number(self.max_grad_norm, "max_grad_norm")
-        check_number(self.learning_rate, "learning_rate")
-        check_number(self.learning_rate_decay, "learning_rate_decay", allow_zero=True)
-        check_number(self.validation_fraction, "validation_fraction", below=1)
-        check_number(self.alpha, "alpha", allow_zero=True)
-        check_number(self.dropout, "dropout", allow_zero=True, below=1)
-
     def _split(
         self, X: Any, y: Any, X_val: Any, y_val: Any, rng: np.random.Generator
     ) -> tuple[list[Argument], Targets, int]:
         """Return the training and then the dev sentences, their targets, and the first count."""
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val go together: pass both or neither.")
-        sentences = check_sentences(X, self.max_length)
+        sentences = self._check_sentences(X)
         targets = check_targets(y, sentences)
         if not any(targets):
             raise ValueError("y has no causal instance, so there is nothing to learn.")
         if X_val is not None:
-            dev = check_sentences(X_val, self.max_length, "X_val")
+            dev = self._check_sentences(X_val, "X_val")
             if not any(dev_targets := check_targets(y_val, dev, "y_val")):
                 raise ValueError("y_val has no causal instance, so it cannot tell epochs apart.")
             return sentences + dev, targets + dev_targets, len(sentences)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from sklearn_discourse.datasets._causal_corpus import CausalCorpus
 from sklearn_discourse.datasets._standoff import CAUSAL_TYPES, Pieces
-from sklearn_discourse.text import Argument, CausalInstance
-from sklearn_discourse.text._causal import PARTS, check_rows, locate_sentence, runs
+from sklearn_discourse.text import Argument, CausalInstance, check_rows
+from sklearn_discourse.text._causal import PARTS, locate_sentence, runs
 from sklearn_discourse.utils.files import PathLike, atomic_path
 
 # A line of the file must hold a span's text, so the span is cut at line breaks and tabs.

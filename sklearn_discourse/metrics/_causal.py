@@ -11,8 +11,8 @@ from sklearn_discourse.text import (
     ROLES,
     Argument,
     CausalInstance,
-    as_sentence,
     check_instances,
+    check_sentences,
 )
 from sklearn_discourse.utils.checks import check_choice
 
@@ -148,12 +148,11 @@ def _rows(
     y_true: Any, y_pred: Any, sentences: Any
 ) -> Iterator[tuple[list[CausalInstance], list[CausalInstance], Argument | None]]:
     y_true, y_pred = list(y_true), list(y_pred)
-    texts = [None] * len(y_true) if sentences is None else list(sentences)
+    texts = [None] * len(y_true) if sentences is None else check_sentences(sentences, "sentences")
     for name, rows in (("y_pred", y_pred), ("sentences", texts)):
         if len(rows) != len(y_true):
             raise ValueError(f"y_true has {len(y_true):,} rows, but {name} has {len(rows):,}.")
-    for row, (gold, predicted, text) in enumerate(zip(y_true, y_pred, texts, strict=True)):
-        sentence = None if sentences is None else as_sentence(text, f"Row {row} of sentences")
+    for row, (gold, predicted, sentence) in enumerate(zip(y_true, y_pred, texts, strict=True)):
         n_tokens = None if sentence is None else len(sentence.tokens)
         yield (
             check_instances(gold, f"Row {row} of y_true", n_tokens),

@@ -5,9 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +13,6 @@ import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
-from torch import nn
 from tqdm.auto import tqdm
 
 from sklearn_discourse import __version__
@@ -26,13 +23,13 @@ from sklearn_discourse.neural._connectives import (
     spellings,
 )
 from sklearn_discourse.neural._encodings import Encoding, open_store
+from sklearn_discourse.neural._frozen import frozen_network, layer_number, network_lock
 from sklearn_discourse.neural._gap import GapTexts, gap_mean, is_chinese
 from sklearn_discourse.neural._pretrained import (
     MODEL_PARAMETERS,
     PretrainedMixin,
     autocast,
     load_config,
-    load_network,
     load_template,
     pieces_in_batch,
 )
@@ -40,9 +37,6 @@ from sklearn_discourse.neural._runtime import limited_threads, resolve_device
 from sklearn_discourse.text import Pair
 from sklearn_discourse.utils.checks import check_count
 from sklearn_discourse.utils.hub import Checkpoint
-
-# Encoders share their networks, and transformers and we both put hooks on them during a call.
-_network_lock = Lock()
 
 
 class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
@@ -134,7 +128,7 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
             check_count(self.n_threads, "n_threads")
         checkpoint = self._pin_model(pairs)
         load_template(checkpoint)
-        self._layer_number(checkpoint)
+        layer_number(checkpoint, self.layer, "layer")
         self.n_features_out_ = load_config(checkpoint).hidden_size
         return self
 
@@ -154,7 +148,7 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
         pairs = self._check_pairs(X, reset=False)
         checkpoint = self._checkpoint()
         bfloat16 = self._uses_bfloat16(resolve_device(self.device, fall_back=True))
-        layer = self._layer_number(checkpoint)
+        layer = layer_number(checkpoint, self.layer, "layer")
         settings = _digest(__version__, self.revision_, int(self.max_length), bfloat16, layer).hex()
         # The tokens decide the language, and so the gap, of a pair that mixes scripts.
         keys = [_digest(settings, pair[0].text, pair[1].text, is_chinese(pair)) for pair in pairs]
@@ -286,8 +280,8 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
     ) -> Iterator[tuple[Any, torch.device]]:
         device = resolve_device(self.device, fall_back=True)
         bfloat16 = self._uses_bfloat16(device)
-        with _network_lock, limited_threads(self.n_threads):
-            network = _frozen_network(checkpoint, with_word_head, device, bfloat16)
+        with network_lock, limited_threads(self.n_threads):
+            network = frozen_network(checkpoint, with_word_head, device, bfloat16)
             with torch.inference_mode(), autocast(device, bfloat16):
                 yield network, device
 
@@ -299,31 +293,11 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
                 yield rows
                 bar.update(len(rows))
 
-    def _layer_number(self, checkpoint: Checkpoint) -> int:
-        depth = load_config(checkpoint).num_hidden_layers
-        if not isinstance(self.layer, int | np.integer) or not 0 < abs(self.layer) <= depth:
-            raise ValueError(
-                f"layer must be from 1 to {depth}, or from -1 to -{depth}; got {self.layer!r}."
-            )
-        return int(self.layer) % (depth + 1)
-
     def _cache_folder(self) -> Any:
         folder = getattr(self.memory, "location", self.memory)
         if not isinstance(folder, str | os.PathLike | None):
             raise ValueError(f"memory must be a folder or a joblib.Memory; got {self.memory!r}.")
         return folder
-
-
-@lru_cache(maxsize=2)
-def _frozen_network(
-    checkpoint: Checkpoint, with_word_head: bool, device: torch.device, bfloat16: bool
-) -> Any:
-    network = load_network(checkpoint, with_word_head=with_word_head).requires_grad_(False)
-    for module in network.modules():
-        # Autocast would convert these for each batch. A new parameter leaves tied embeddings alone.
-        if bfloat16 and isinstance(module, nn.Linear):
-            module.weight = nn.Parameter(module.weight.bfloat16(), requires_grad=False)
-    return network.to(device).eval()
 
 
 def _read_gap(network: Any, layer: int, pieces: Any, is_real: Any, is_gap: Any) -> np.ndarray:

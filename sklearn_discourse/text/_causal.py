@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from sklearn_discourse.text._argument import Argument
 from sklearn_discourse.text._tokens import locate_tokens
@@ -61,19 +60,6 @@ class CausalInstance:
         return f"CausalInstance({', '.join(filled)})"
 
 
-def as_sentence(value: Any, where: str) -> Argument:
-    """Convert a string or a list of tokens to an `Argument`."""
-    if isinstance(value, Argument):
-        return value
-    if isinstance(value, str):
-        return Argument(value)
-    if isinstance(value, list | tuple) and all(isinstance(token, str) for token in value):
-        return Argument(" ".join(value), value)
-    raise ValueError(
-        f"{where} is {value!r:.60}, where a string, a list of tokens or an Argument belongs."
-    )
-
-
 def locate_sentence(sentence: Argument) -> tuple[str, list[tuple[int, int]]]:
     """Return a sentence's text, and the start and end of each token in it."""
     try:
@@ -97,39 +83,6 @@ def spell_part(sentence: Argument, indices: Iterable[int]) -> str:
     text, spans = locate_sentence(sentence)
     pieces = (text[spans[first][0] : spans[last][1]] for first, last in runs(indices))
     return " ".join(" ... ".join(pieces).split())
-
-
-def check_instances(row: Any, where: str, n_tokens: int | None = None) -> list[CausalInstance]:
-    """Check that `row` holds the instances of one sentence, within its tokens if it is known."""
-    is_list = isinstance(row, Iterable) and not isinstance(row, str | bytes)
-    instances = list(row) if is_list else []
-    if not is_list or not all(isinstance(instance, CausalInstance) for instance in instances):
-        raise ValueError(
-            f"{where} is {row!r:.60}, where a sentence's list of CausalInstance belongs. "
-            "A sentence with none has the empty list."
-        )
-    for instance in instances:
-        last = max(index for part in PARTS for index in getattr(instance, part)[-1:])
-        if n_tokens is not None and last >= n_tokens:
-            raise ValueError(
-                f"{where} points to token {last}, but its sentence has {n_tokens} tokens. "
-                "Indices count from 0 in Argument(sentence).tokens."
-            )
-    return instances
-
-
-def check_rows(X: Any, y: Any) -> list[tuple[Argument, list[CausalInstance]]]:
-    """Check sentences and their lists of instances, and pair them."""
-    if isinstance(X, str | Argument) or hasattr(X, "target") or hasattr(X, "columns"):
-        raise ValueError(f"X must be a list of sentences, such as a corpus's .data; got {X!r:.60}.")
-    X, y = list(X), list(y)
-    if len(X) != len(y):
-        raise ValueError(f"X has {len(X):,} sentences, but y has {len(y):,} rows.")
-    sentences = (as_sentence(value, f"Row {row} of X") for row, value in enumerate(X))
-    return [
-        (sentence, check_instances(y[row], f"Row {row} of y", len(sentence.tokens)))
-        for row, sentence in enumerate(sentences)
-    ]
 
 
 def _sorted_indices(values: Iterable[int], part: str) -> tuple[int, ...]:

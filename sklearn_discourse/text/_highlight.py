@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from sklearn_discourse.text._argument import Argument
-from sklearn_discourse.text._causal import PARTS, CausalInstance, check_rows, locate_sentence
+from sklearn_discourse.text._causal import PARTS, CausalInstance, locate_sentence
+from sklearn_discourse.text._sentence_rows import check_rows
 
 # Control characters, those that turn the direction of text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

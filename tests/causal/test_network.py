@@ -104,7 +104,7 @@ def test_batched_decoding_equals_plain_decoding(cell):
     # Large weights make the choices depend on the state, and not on the biases alone.
     for name, values in network.named_parameters():
         values *= 0 if "bias" in name else 4
-    sentences = random_sentences(random.Random(0), [5, 0, 2, 6, 4, 5])
+    sentences = random_sentences(random.Random(0), [5, 0, 2, 6, 4, 5, 7, 3, 8])
     expected = []
     for sentence in sentences.arguments:
         state, history = State(sentence.tokens), []

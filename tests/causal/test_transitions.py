@@ -94,8 +94,8 @@ def test_any_legal_sequence_ends_with_well_formed_instances(tokens, data):
 
 @given(sentences.filter(len), st.data())
 def test_the_oracle_reproduces_any_instances_with_different_anchors(tokens, data):
-    indices = st.sets(st.integers(0, len(tokens) - 1))
-    instance = st.builds(CausalInstance, indices.filter(len), indices, indices, indices)
+    index = st.integers(0, len(tokens) - 1)
+    instance = st.builds(CausalInstance, st.lists(index, min_size=1), *[st.lists(index)] * 3)
     gold = data.draw(st.lists(instance, max_size=3, unique_by=lambda each: each.connective[0]))
     assert replay(tokens, oracle(tokens, gold)) == sorted(gold, key=lambda each: each.connective)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from openpyxl import Workbook
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -179,3 +180,12 @@ def test_a_mistake_is_one_line(run, options, code, message):
     assert re.fullmatch(
         f"Error: .*{message}.*\n", run(f"predict model.skops {options}", code).stderr
     )
+
+
+def test_another_classifiers_own_threshold_decides(run, write_table):
+    X, y = [("a", "so b"), ("a", "but b")] * 5, ["Cause", "Contrast"] * 5
+    save_model(FixedThresholdClassifier(MaxEntClassifier(), threshold=0.0).fit(X, y), "low.skops")
+    write_table("new.csv", [("arg1", "arg2"), X[0]])
+    row = json.loads(run("predict low.skops new.csv --json").stdout)
+    assert row["predicted"] == "Contrast"
+    assert row["confidence"] == row["p_Contrast"] < 0.5

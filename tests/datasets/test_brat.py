@@ -200,7 +200,7 @@ def test_writing_overwrites_nothing_and_leaves_nothing_when_it_fails(save, tmp_p
     corpus = load_brat(save())
     with pytest.raises(FileExistsError, match="new or empty folder"):
         write_brat(corpus, corpus.target, tmp_path)
-    with pytest.raises(ValueError, match="3 sentences, but y has 2"):
+    with pytest.raises(ValueError, match="3 rows, but y has 2"):
         write_brat(corpus, corpus.target[:2], tmp_path / "out")
     with pytest.raises(UnicodeError):
         write_brat(["\ud800"], [[]], tmp_path / "out")

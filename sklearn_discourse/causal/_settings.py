@@ -1,0 +1,57 @@
+"""The tagger's parameters: their checks, and their published values."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn_discourse.causal._cells import CELLS
+from sklearn_discourse.neural._training import OPTIMIZERS
+from sklearn_discourse.utils.checks import check_choice, check_count, check_number
+
+FEATURES = ("words", "vectors", "tags", "relations", "head_relations", "path", "history")
+
+PUBLISHED: dict[str, Any] = {
+    "features": ("words", "vectors", "tags", "path", "history"),
+    "known_connectives_only": False,
+    "cell": "peephole",
+    "embedding_size": 10,
+    "optimizer": "sgd",
+    "learning_rate": 0.1,
+    "learning_rate_decay": 0.08,
+    "max_grad_norm": 5.0,
+    "batch_size": 1,
+    "max_epochs": 100,
+    "validation_fraction": 0.2,
+    "patience": 5,
+    "alpha": 1e-6,
+    "dropout": 0.0,
+    "average": False,
+}
+
+
+def check_settings(tagger: Any) -> None:
+    """Raise an error that names the first bad parameter."""
+    if isinstance(tagger.features, str) or not isinstance(tagger.features, Sequence):
+        raise ValueError(f"features must be a list of some of {FEATURES}; got {tagger.features!r}.")
+    for name in tagger.features:
+        check_choice(name, "Each of features", FEATURES)
+    if not isinstance(tagger.encoder, str | os.PathLike | None):
+        raise TypeError(
+            f"encoder must be a name or a folder; got a {type(tagger.encoder).__name__}. "
+            "Write a loaded model and its tokenizer to a folder with save_pretrained."
+        )
+    check_choice(tagger.cell, "cell", CELLS)
+    check_choice(tagger.optimizer, "optimizer", OPTIMIZERS)
+    for name in ("known_connectives_only", "early_stopping", "average"):
+        check_choice(getattr(tagger, name), name, (True, False))
+    for name in ("max_length", "embedding_size", "batch_size", "max_epochs", "patience"):
+        check_count(getattr(tagger, name), name)
+    if tagger.n_threads is not None:
+        check_count(tagger.n_threads, "n_threads")
+    if tagger.max_grad_norm is not None:
+        check_number(tagger.max_grad_norm, "max_grad_norm")
+    check_number(tagger.learning_rate, "learning_rate")
+    check_number(tagger.learning_rate_decay, "learning_rate_decay", allow_zero=True)
+    check_number(tagger.validation_fraction, "validation_fraction", below=1)
+    check_number(tagger.alpha, "alpha", allow_zero=True)
+    check_number(tagger.dropout, "dropout", allow_zero=True, below=1)
