@@ -64,7 +64,6 @@ class Decoder:
         self, inventory: Inventory, relations: Mapping[str, int], lexicon: Lexicon | None
     ) -> None:
         self.inventory, self.relations, self.lexicon = inventory, relations, lexicon
-        self.bonus = 0.0
 
     @torch.no_grad()
     def decode(self, network: Network, sentences: Sentences) -> list[list[CausalInstance]]:
@@ -92,7 +91,6 @@ class Decoder:
         while active := [stacks for stacks in active if not stacks.state.is_final]:
             outputs = [states[name].outputs([each.tops[name] for each in active]) for name in trees]
             scores = network.score(outputs).numpy(force=True)
-            scores[:, 1] += self.bonus
             legal = [self.inventory.mask(legal_kinds(stacks.state)) for stacks in active]
             best = np.where(legal, scores, -np.inf).argmax(axis=1)
             for stacks, number in zip(active, best.tolist(), strict=True):

@@ -15,7 +15,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from sklearn_discourse import ArgumentPooler, WordPairs, WordVectors, save_model
+from sklearn_discourse import ArgumentPooler, MaxEntClassifier, WordPairs, WordVectors, save_model
 from sklearn_discourse.cli import _predict
 from sklearn_discourse.metrics import conll_score
 
