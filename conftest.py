@@ -42,7 +42,11 @@ def hub_model(unavailable):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """The folder of a masked language model with random weights, 16 wide and three deep."""
+    return write_tiny_model(tmp_path_factory.mktemp("tiny_model"))
+
+
+def write_tiny_model(folder):
+    """Save a masked language model with random weights, 16 wide and three deep."""
     import torch
 
     from sklearn_discourse.utils.hub import quiet_transformers
@@ -51,7 +55,6 @@ def tiny_model(tmp_path_factory):
     words = ["rained", "we", "left", "stayed", "rain", "sun", "wind", "because", "so", "but"]
     endings = [f"##{letter}" for letter in string.ascii_letters]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *endings, *words]
-    folder = tmp_path_factory.mktemp("tiny_model")
     with quiet_transformers() as transformers:
         vocabulary = {piece: number for number, piece in enumerate(pieces)}
         transformers.BertTokenizer(vocabulary, do_lower_case=False).save_pretrained(folder)

@@ -93,7 +93,7 @@ def causal_score(
     complete_only : bool, default=False
         Score only the gold and predicted instances that have both a cause and an effect.
     sentences : array-like of shape (n_sentences,), optional
-        The strings or `Argument`s that the indices point into.
+        The strings or `Argument` objects that the indices point into.
 
     Returns
     -------

@@ -142,7 +142,7 @@ class GapEncoder(PretrainedMixin, TransformerMixin, BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_rows, n_features_out_) and dtype float32
+        ndarray of shape (n_rows, n_features) and dtype float32
         """
         check_is_fitted(self)
         pairs = self._check_pairs(X, reset=False)
