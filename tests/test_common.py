@@ -92,8 +92,9 @@ def assert_same(actual, expected):
 
 def test_every_estimator_of_text_is_in_this_suite():
     of_text = [cls for cls in ESTIMATORS if not get_tags(cls()).input_tags.two_d_array]
-    assert of_text == ON_PAIRS
-    assert {cls.__name__ for cls in ESTIMATORS if cls not in ON_PAIRS} == {"FeedforwardClassifier"}
+    # The tagger takes sentences, and has its own suite in tests/causal.
+    assert [cls for cls in of_text if cls.__name__ != "DeepCxTagger"] == ON_PAIRS
+    assert {cls.__name__ for cls in ESTIMATORS if cls not in of_text} == {"FeedforwardClassifier"}
 
 
 @for_all

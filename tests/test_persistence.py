@@ -51,6 +51,7 @@ ESTIMATORS = [
     cls
     for cls in PUBLIC
     if isinstance(cls, type) and issubclass(cls, BaseEstimator) and hasattr(cls, "fit")
+    if cls.__name__ != "DeepCxTagger"  # It takes sentences: tests/causal saves it.
 ]
 WORDS = ["rain", "sun", "wind", "we", "left", "came", "day", "雨"]
 TABLE = WordVectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 4)))

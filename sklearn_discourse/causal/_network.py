@@ -78,7 +78,7 @@ class Network(nn.Module):
         for name, values in self.named_parameters():
             owner, *path = name.split(".")
             if owner in ("embeddings", "actions", "relations"):
-                shape = values.shape[1:]
+                shape = tuple(values.shape[1:])
             elif owner == "lstms":
                 shape = (LSTM_SIZES[path[0]], *values.shape[1:])
             else:

@@ -302,7 +302,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
 
     def _split(
         self, X: Any, y: Any, X_val: Any, y_val: Any, rng: np.random.Generator
-    ) -> tuple[list[Argument], Targets, int]:
+    ) -> tuple[Sequence[Argument], Targets, int]:
         """Return the training and then the dev sentences, their targets, and the first count."""
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val go together: pass both or neither.")

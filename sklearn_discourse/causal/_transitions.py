@@ -66,6 +66,8 @@ class State:
         The finished ones.
     """
 
+    spans: dict[str, list[int]]
+
     def __init__(self, tokens: Sequence[str]) -> None:
         self.tokens = tokens
         self.instances: list[CausalInstance] = []
@@ -137,7 +139,7 @@ class State:
 
     def _move_to(self, anchor: int) -> None:
         self.anchor = self.left = self.right = anchor
-        self.spans: dict[str, list[int]] = {part: [] for part in PARTS}
+        self.spans = {part: [] for part in PARTS}
 
 
 def replay(tokens: Sequence[str], actions: Iterable[Action]) -> list[CausalInstance]:

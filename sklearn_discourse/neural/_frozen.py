@@ -31,7 +31,7 @@ def frozen_network(
 def layer_number(checkpoint: Checkpoint, layer: Any, name: str) -> int:
     """Count the layer from the bottom. `name` is that of the parameter that gave it."""
     depth = load_config(checkpoint).num_hidden_layers
-    if not isinstance(layer, int | np.integer) or not 0 < abs(layer) <= depth:
+    if not isinstance(layer, int | np.integer) or not 0 < abs(int(layer)) <= depth:
         raise ValueError(
             f"{name} must be from 1 to {depth}, or from -1 to -{depth}; got {layer!r}."
         )

@@ -40,6 +40,7 @@ class Runner:
         self._scorer = scorer
         self._folder = folder
         self._fingerprints = Fingerprints(corpus)
+        self._keys: dict[tuple[int, Fold, int], tuple[str, Any]] = {}
         self._fits: dict[str, Fit] = {}
         self._wanted: dict[str, tuple[Any, Fold]] = {}
         self._dev_scores: dict[Fit, float] = {}
@@ -141,12 +142,16 @@ class Runner:
         return options[int(np.argmax([self.dev_score(fit, fold) for fit in fits if fit]))]
 
     def _request(self, estimator: Any, fold: Fold, seed: int) -> Fit | None:
-        estimator = with_seed(estimator, seed)
-        key = self._fingerprints.key(estimator, fold)
+        # A key is taken once. Fits may change what a model refers to, such as a log or a counter,
+        # and a new key in every round would never be at hand.
+        if (request := (id(estimator), fold, seed)) not in self._keys:
+            key = self._fingerprints.key(with_seed(estimator, seed), fold)
+            self._keys[request] = key, estimator  # Kept, so that no other can take its id.
+        key, _ = self._keys[request]
         if key not in self._fits and self._folder and (stored := self._folder.read_fit(key)):
             self._fits[key] = stored
         if key not in self._fits:
-            self._wanted[key] = estimator, fold
+            self._wanted[key] = with_seed(estimator, seed), fold
             return None
         self.owners.setdefault(self._fits[key], self._asking)
         return self._fits[key]

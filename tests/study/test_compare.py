@@ -214,6 +214,18 @@ def test_what_a_function_closes_over_tells_models_apart(corpus, fits):
     assert len(fits) == 4
 
 
+def test_a_model_that_changes_what_it_closes_over_is_fitted_once(corpus):
+    calls = []
+
+    def counted(X):
+        calls.append(len(X))
+        assert len(calls) <= 4, "the study went on to further rounds"
+        return X
+
+    model = make_pipeline(FunctionTransformer(counted), MaxEntClassifier())
+    assert compare({"model": model}, corpus, cv=2).table.loc["model", "status"] == "ok"
+
+
 def test_an_edited_scorer_is_noticed(corpus, tmp_path):
     chosen = []
     for metric in (lambda y, p: np.mean(y == p), lambda y, p: np.mean(y != p)):
