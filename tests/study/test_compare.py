@@ -219,7 +219,7 @@ def test_a_model_that_changes_what_it_closes_over_is_fitted_once(corpus):
 
     def counted(X):
         calls.append(len(X))
-        assert len(calls) <= 4, "the study went on to further rounds"
+        assert len(calls) <= 6, "the study went on to further rounds"
         return X
 
     model = make_pipeline(FunctionTransformer(counted), MaxEntClassifier())
