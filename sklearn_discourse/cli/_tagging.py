@@ -74,7 +74,7 @@ def _find_texts(source: str, is_text: bool) -> dict[str, Path]:
         check_not_relations(source)
     path = existing(source)
     if path.is_dir():
-        files = [file for file in visible_files(path) if file.suffix == ".txt"]
+        files = [file for file in visible_files(path) if file.suffix.casefold() == ".txt"]
         if not files:
             raise ValueError(f"{path} holds no .txt file to tag.")
     elif is_text or path.suffix.casefold() in ("", *TEXT_SUFFIXES):

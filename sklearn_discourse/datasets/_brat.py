@@ -128,7 +128,7 @@ def _find_annotations(paths: list[Path], dropped: Counter[str]) -> list[Path]:
                 "is NAME.txt with NAME.ann beside it."
             )
         files += found
-        texts = [file for file in visible_files(path) if file.suffix == ".txt"]
+        texts = [file for file in visible_files(path) if file.suffix.casefold() == ".txt"]
         dropped.update("texts with no .ann file" for file in texts if not annotation_files(file))
     return files
 

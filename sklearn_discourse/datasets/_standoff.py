@@ -13,7 +13,7 @@ CAUSAL_TYPES = ("Consequence", "Motivation", "Purpose")
 NON_CAUSAL = "NonCausal events"
 
 _ROLES = {"cause": "cause", "effect": "effect", "means": "means", "arg0": "cause", "arg1": "effect"}
-_SPAN = re.compile(r"(T\S+)\t\S+ ([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0-9]{1,12})*)\t(.*)")
+_SPAN = re.compile(r"(T\S+)\t(\S+) ([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0-9]{1,12})*)\t(.*)")
 _EVENT = re.compile(r"(E\S+)\t([^\s:]+:\S+(?: +[^\s:]+:\S+)*)\s*")
 # Attributes, relations, normalisations, equivalences and notes.
 _IGNORED = re.compile(r"[AMRN#*]\S*\t")
@@ -26,6 +26,7 @@ Event = dict[str, Pieces]
 
 class _Span(NamedTuple):
     line: int
+    kind: str
     pieces: Pieces
     text: str
 
@@ -60,6 +61,13 @@ def read_standoff(
             "pass only the documents that have theirs."
         )
     text, spans = _aligned(read_document(beside), spans, path, caveats)
+    # A brat project that declares the causal types as entities marks connectives in this way.
+    triggers = {links[0][1] for _, links in events}
+    dropped.update(
+        "connectives with no event (E line)"
+        for name, span in spans.items()
+        if span.kind.capitalize() in CAUSAL_TYPES and name not in triggers
+    )
     causal = []
     for line, ((kind, trigger), *arguments) in events:
         if kind.capitalize() not in CAUSAL_TYPES:
@@ -92,8 +100,8 @@ def _read_lines(path: Path) -> tuple[dict[str, _Span], list[tuple[int, list[list
         if not line.strip() or _IGNORED.match(line):
             continue
         if match := _SPAN.fullmatch(line):
-            pieces = [(int(a), int(b)) for a, b in map(str.split, match[2].split(";"))]
-            spans[match[1]] = _Span(number, pieces, match[3])
+            pieces = [(int(a), int(b)) for a, b in map(str.split, match[3].split(";"))]
+            spans[match[1]] = _Span(number, match[2], pieces, match[4])
         elif match := _EVENT.fullmatch(line):
             events.append((number, [pair.split(":", 1) for pair in match[2].split()]))
         else:

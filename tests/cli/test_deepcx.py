@@ -53,6 +53,13 @@ def test_predict_highlights_a_document(run):
     ]
 
 
+def test_predict_takes_a_folders_texts_in_any_letter_case(run):
+    Path("texts").mkdir()
+    for name in ("a.txt", "B.TXT"):
+        Path("texts", name).write_text(NEWS)
+    assert run("predict tagger.skops texts").stdout.count("[cause: ice]") == 2
+
+
 def test_predict_writes_offsets_into_the_document(run):
     run("predict tagger.skops news.txt -o found.csv")
     with Path("found.csv").open(encoding="utf-8-sig", newline="") as file:

@@ -95,6 +95,20 @@ def test_tokens_of_other_sentences_are_counted_and_scored(save):
     assert causal_score(corpus, corpus.target).cause.false_negatives == 1
 
 
+def test_a_connective_with_no_event_is_counted(save):
+    annotation = ANNOTATION.split("\n", 1)[1] + "R2\tCause Arg1:T1 Arg2:T2\n"
+    with pytest.warns(UserWarning, match=r"connectives with no event \(E line\) \(1\)"):
+        assert not any(load_brat(save(annotation=annotation)).target)
+
+
+def test_a_document_with_suffixes_in_capitals_is_counted(save, tmp_path):
+    save()
+    (tmp_path / "FOG.TXT").write_text(TEXT)
+    (tmp_path / "FOG.ANN").write_text(ANNOTATION)
+    with pytest.warns(UserWarning, match=r"texts with no .ann file \(1\)"):
+        load_brat(tmp_path)
+
+
 def test_what_else_is_left_out_gives_one_warning(save, tmp_path):
     more = "E3\tCausation:T1\nE4\tPurpose:T1 Agent:T2\nT6\tPurpose 11 12\t \nE5\tPurpose:T6\n"
     save(annotation=ANNOTATION + more)
