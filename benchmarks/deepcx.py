@@ -1,69 +1,30 @@
 """DeepCx on BECAUSE beside the lexicon baseline, in 5 folds by document.
 
-With --options it compares settings instead, on documents held out of the first fold's training set.
-Each fit has one thread, two run at once, and finished ones are kept in build/.
+With --options it compares settings instead, on sentences held out of the first fold's training set.
+Each fit has one thread, and two run at once. Finished ones are kept in build/deepcx: delete that
+after a change to the tagger's code.
 """
 
 import argparse
 import statistics
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from _common import DATA, print_header, print_row
+from _lexicon import LexiconTagger
 from joblib import Memory, Parallel, delayed
-from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import GroupKFold, KFold
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, KFold, train_test_split
 
-from sklearn_discourse import CausalInstance, DeepCxTagger
+from sklearn_discourse import DeepCxTagger
 from sklearn_discourse.datasets import load_brat
 from sklearn_discourse.metrics import causal_score
 
-PARSER, ENCODER = "en_core_web_sm", "FacebookAI/roberta-base"
-DEFAULT = DeepCxTagger(parser=PARSER)
-NO_PARSE = [name for name in DEFAULT.features if name in ("words", "vectors", "history")]
+DEFAULT = DeepCxTagger(parser="en_core_web_sm")
+PAPER_FEATURES = DeepCxTagger.published().features
+THRESHOLDS = 0.5, 0.3, 0.15, 0.05
 memory = Memory(Path(__file__).parents[1] / "build" / "deepcx", verbose=0)
-
-
-class LexiconTagger(BaseEstimator):
-    """Tag the gapless word sequences that are connectives in a share of their training uses."""
-
-    def __init__(self, least_share=0.3):
-        self.least_share = least_share
-
-    def fit(self, X, y):
-        causal = Counter(
-            lowered(sentence)[found.connective[0] : found.connective[-1] + 1]
-            for sentence, instances in zip(X, y, strict=True)
-            for found in instances
-            if found.connective[-1] - found.connective[0] < len(found.connective)
-        )
-        self.sizes_ = sorted(set(map(len, causal)), reverse=True)
-        uses = Counter(
-            words[start : start + size]
-            for words in map(lowered, X)
-            for size in self.sizes_
-            for start in range(len(words) - size + 1)
-        )
-        self.known_ = {words for words, n in causal.items() if n >= self.least_share * uses[words]}
-        return self
-
-    def predict(self, X):
-        return [list(self._scan(lowered(sentence))) for sentence in X]
-
-    def _scan(self, words):
-        start = 0
-        while start < len(words):
-            candidates = (words[start : start + size] for size in self.sizes_)
-            size = len(next((each for each in candidates if each in self.known_), ()))
-            if size:
-                yield CausalInstance(range(start, start + size))
-            start += size or 1
-
-
-def lowered(sentence):
-    return tuple(token.lower() for token in sentence.tokens)
 
 
 def changed(**params):
@@ -72,23 +33,39 @@ def changed(**params):
 
 SYSTEMS = {
     "lexicon": LexiconTagger(),
-    "no-parse": DeepCxTagger(features=NO_PARSE),
     "default": DEFAULT,
-    "encoder": changed(encoder=ENCODER),
-    "published": DeepCxTagger.published(parser=PARSER),
+    "no-parse": changed(parser=None, features=["words", "vectors", "history"]),
+    "encoder": changed(encoder="FacebookAI/roberta-base"),
+    "published": DeepCxTagger.published(parser=DEFAULT.parser),
 }
 OPTIONS = {
     "default": DEFAULT,
+    "no relations": changed(features=PAPER_FEATURES),
+    "no relations, early stopping": changed(
+        features=PAPER_FEATURES,
+        early_stopping=True,
+        max_epochs=30,
+        patience=8,
+        known_connectives_only=False,
+    ),
+    "no vectors": changed(features=[name for name in DEFAULT.features if name != "vectors"]),
+    "dropout 0.4": changed(dropout=0.4),
+    "learning rate 0.01": changed(learning_rate=0.01),
 }
 
 
 @memory.cache
-def fit_and_predict(model, train, test):
-    corpus = load_brat(DATA / "because")
+def fit(model, rows):
+    corpus = load_brat(DATA / "because")[rows]
     start = time.process_time()
-    model.fit(corpus.data[train], corpus.target[train])
-    seconds = time.process_time() - start
-    return list(model.predict(corpus.data[test])), seconds
+    return model.fit(corpus.data, corpus.target), time.process_time() - start
+
+
+def run(model, train, test, decodings=({},)):
+    """Return the predictions for `test` under each way of decoding, and the fit's seconds."""
+    model, seconds = fit(model, train)
+    X = load_brat(DATA / "because").data[test]
+    return [list(model.set_params(**params).predict(X)) for params in decodings], seconds
 
 
 def seeded(model, n_seeds):
@@ -105,40 +82,60 @@ def summary(shares):
 def report(models, corpus, folds, n_seeds):
     """Print scores from counts pooled over the folds, as their mean and spread over seeds."""
     fits = Parallel(n_jobs=2, return_as="generator")(
-        delayed(fit_and_predict)(each, *fold)
+        delayed(run)(each, *fold)
         for model in models.values()
         for each in seeded(model, n_seeds)
         for fold in folds
     )
     gold = corpus[np.concatenate([test for _, test in folds])]
     roles = [f"{role} {what}" for role in ("Cause", "Effect") for what in ("F1", "partial", "J")]
-    print_header("System", "P", "R", "F1", *roles, "Seconds a fit")
+    print_header("System", "P", "R", "F1", *roles, "F1 over folds", "First fold", "Seconds a fit")
     for name, model in models.items():
         runs = [[next(fits) for _ in folds] for _ in seeded(model, n_seeds)]
-        found = [[row for rows, _ in run for row in rows] for run in runs]
+        found = [[row for (rows,), _ in each for row in rows] for each in runs]
         exact = [causal_score(gold, each) for each in found]
         partial = [causal_score(gold, each, match="partial") for each in found]
         columns = [[getattr(s.connective, m) for s in exact] for m in ("precision", "recall", "f1")]
         for role in "cause", "effect":
             for scores, measure in (exact, "f1"), (partial, "f1"), (exact, "jaccard"):
                 columns.append([getattr(getattr(score, role), measure) for score in scores])
-        seconds = [each for run in runs for _, each in run]
-        print_row(
-            name, *map(summary, columns), f"{np.mean(seconds):.0f}, at most {max(seconds):.0f}"
-        )
+        by_fold = [
+            [causal_score(corpus[test], each[number][0][0]).f1 for each in runs]
+            for number, (_, test) in enumerate(folds)
+        ]
+        columns += [list(map(statistics.mean, by_fold)), by_fold[0]]
+        seconds = [taken for each in runs for _, taken in each]
+        print_row(name, *map(summary, columns), f"{np.mean(seconds):.0f} to {max(seconds):.0f}")
+
+
+def compare_options(corpus, rows, n_seeds):
+    train, dev = train_test_split(rows, test_size=0.3, random_state=0)
+    decodings = [
+        {"known_connectives_only": known, "threshold": threshold}
+        for known in (False, True)
+        for threshold in THRESHOLDS
+    ]
+    fits = Parallel(n_jobs=2, return_as="generator")(
+        delayed(run)(each, train, dev, decodings)
+        for model in OPTIONS.values()
+        for each in seeded(model, n_seeds)
+    )
+    print_header("F1 at a threshold of", *THRESHOLDS, *(f"{t}, known only" for t in THRESHOLDS))
+    for name in OPTIONS:
+        runs = zip(*(next(fits)[0] for _ in range(n_seeds)), strict=True)
+        print_row(name, *(summary([causal_score(corpus[dev], p).f1 for p in ps]) for ps in runs))
 
 
 def main(options):
     corpus = load_brat(DATA / "because")
     folds = list(GroupKFold(5).split(corpus.data, groups=corpus.groups))
-    models = {name: SYSTEMS[name] for name in options.systems}
     if options.sentence_folds:
         folds = list(KFold(20, shuffle=True, random_state=0).split(corpus.data))
     if options.options:
-        rows, _ = folds[0]
-        train, dev = next(GroupKFold(4).split(rows, groups=corpus.groups[rows]))
-        models, folds = {"lexicon": LexiconTagger()} | OPTIONS, [(rows[train], rows[dev])]
-    report(models, corpus, folds[: options.folds], options.seeds)
+        compare_options(corpus, folds[0][0], options.seeds)
+    else:
+        models = {name: SYSTEMS[name] for name in options.systems}
+        report(models, corpus, folds[: options.folds], options.seeds)
 
 
 if __name__ == "__main__":

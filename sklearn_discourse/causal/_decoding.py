@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import logit
 from torch import Tensor
 
 from sklearn_discourse.causal._cells import N_LAYERS
@@ -13,7 +14,7 @@ from sklearn_discourse.causal._lexicon import Lexicon
 from sklearn_discourse.causal._network import Network
 from sklearn_discourse.causal._stacks import PrefixTree, Stacks
 from sklearn_discourse.causal._traces import Inventory
-from sklearn_discourse.causal._transitions import State
+from sklearn_discourse.causal._transitions import Kind, State
 from sklearn_discourse.neural._ragged import as_tensor, first_rows
 from sklearn_discourse.text import CausalInstance
 
@@ -58,12 +59,21 @@ class _States:
 
 
 class Decoder:
-    """Takes the best legal action until each sentence ends, within `lexicon` if there is one."""
+    """Takes the best legal action until each sentence ends, within `lexicon` if there is one.
+
+    A connective is opened where its probability exceeds `threshold`.
+    """
 
     def __init__(
-        self, inventory: Inventory, relations: Mapping[str, int], lexicon: Lexicon | None
+        self,
+        inventory: Inventory,
+        relations: Mapping[str, int],
+        lexicon: Lexicon | None,
+        threshold: float = 0.5,
     ) -> None:
         self.inventory, self.relations, self.lexicon = inventory, relations, lexicon
+        # NEW-CONN competes with NO-CONN alone, so a shift of its score moves the threshold.
+        self._shifts = -logit(threshold) * inventory.mask((Kind.NEW_CONN,))
 
     @torch.no_grad()
     def decode(self, network: Network, sentences: Sentences) -> list[list[CausalInstance]]:
@@ -90,7 +100,7 @@ class Decoder:
         ]
         while active := [stacks for stacks in active if not stacks.state.is_final]:
             outputs = [states[name].outputs([each.tops[name] for each in active]) for name in trees]
-            scores = network.score(outputs).numpy(force=True)
+            scores = network.score(outputs).numpy(force=True) + self._shifts
             legal = [self.inventory.mask(legal_kinds(stacks.state)) for stacks in active]
             best = np.where(legal, scores, -np.inf).argmax(axis=1)
             for stacks, number in zip(active, best.tolist(), strict=True):

@@ -13,6 +13,7 @@ FEATURES = ("words", "vectors", "tags", "relations", "head_relations", "path", "
 PUBLISHED: dict[str, Any] = {
     "features": ("words", "vectors", "tags", "path", "history"),
     "known_connectives_only": False,
+    "threshold": 0.5,
     "cell": "peephole",
     "embedding_size": 10,
     "optimizer": "sgd",
@@ -21,6 +22,7 @@ PUBLISHED: dict[str, Any] = {
     "max_grad_norm": 5.0,
     "batch_size": 1,
     "max_epochs": 100,
+    "early_stopping": True,
     "validation_fraction": 0.2,
     "patience": 5,
     "alpha": 1e-6,
@@ -40,9 +42,10 @@ def check_settings(tagger: Any) -> None:
             f"encoder must be a name or a folder; got a {type(tagger.encoder).__name__}. "
             "Write a loaded model and its tokenizer to a folder with save_pretrained."
         )
+    check_choice(tagger.early_stopping, "early_stopping", ("auto", True, False))
     check_choice(tagger.cell, "cell", CELLS)
     check_choice(tagger.optimizer, "optimizer", OPTIMIZERS)
-    for name in ("known_connectives_only", "early_stopping", "average"):
+    for name in ("known_connectives_only", "average"):
         check_choice(getattr(tagger, name), name, (True, False))
     for name in ("max_length", "embedding_size", "batch_size", "max_epochs", "patience"):
         check_count(getattr(tagger, name), name)

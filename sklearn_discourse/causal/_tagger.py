@@ -16,7 +16,7 @@ from sklearn_discourse.causal._lexicon import Lexicon, spell
 from sklearn_discourse.causal._network import TAG_SIZE, Network
 from sklearn_discourse.causal._oracle import count_lost, oracle
 from sklearn_discourse.causal._reading import ReadingMixin
-from sklearn_discourse.causal._settings import PUBLISHED, check_settings
+from sklearn_discourse.causal._settings import FEATURES, PUBLISHED, check_settings
 from sklearn_discourse.causal._stacks import OF_TOKENS, STACKS
 from sklearn_discourse.causal._traces import Inventory, trace
 from sklearn_discourse.causal._training import Examples, Trainer
@@ -26,6 +26,7 @@ from sklearn_discourse.neural._batches import hold_back
 from sklearn_discourse.neural._runtime import limited_threads, resolve_device, seeded
 from sklearn_discourse.neural._training import make_optimizer
 from sklearn_discourse.text import Argument, CausalInstance, check_targets
+from sklearn_discourse.utils.checks import check_number
 
 Targets = Sequence[Sequence[CausalInstance]]
 
@@ -53,6 +54,9 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         head). Of a state: ``"path"`` (through the parse, to the connective) and ``"history"``.
     known_connectives_only : bool
         Predict only the connectives that training has seen, in any letter case.
+    threshold : float
+        The probability above which a word opens a connective. Lower finds more, less precisely.
+        Like `known_connectives_only`, it can be changed with no new fit.
     max_length : int
         A sentence with more tokens is refused, as the work can grow with the square of its length.
     cell : {"standard", "peephole"}
@@ -71,10 +75,11 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         Sentences for each update.
     max_epochs : int
         The most passes over the training sentences.
-    early_stopping : bool
+    early_stopping : bool or "auto"
         Keep the epoch with the best connective F1 on dev; a tie goes to the lower dev loss. The dev
         set is `X_val`, or else sentences held back from `X`. If False, every sentence is trained on
-        for `max_epochs`.
+        for `max_epochs`. ``"auto"`` stops only where `X_val` is given, as the F1 of a few held-back
+        instances is too noisy to choose by.
     validation_fraction : float
         The share to hold back, of the sentences with instances and of those without.
     patience : int
@@ -104,7 +109,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
     actions_ : list of str
         The transitions that the tagger chooses among.
     n_inexpressible_ : int
-        The number of gold instances that no sequence of transitions builds exactly.
+        The number of training and dev instances that no sequence of transitions builds exactly.
     history_ : list of dict
         For each epoch: ``epoch``, ``train_loss`` and, with a dev set, ``dev_loss`` and ``dev_f1``.
     best_epoch_ : int
@@ -137,8 +142,9 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         parser: Any = None,
         encoder: Any = None,
         encoder_layer: int = -1,
-        features: Sequence[str] = ("words", "vectors", "tags", "path", "history"),
-        known_connectives_only: bool = False,
+        features: Sequence[str] = FEATURES,
+        known_connectives_only: bool = True,
+        threshold: float = 0.5,
         max_length: int = 300,
         cell: str = "standard",
         embedding_size: int = 32,
@@ -147,10 +153,10 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         learning_rate_decay: float = 0.08,
         max_grad_norm: float | None = 5.0,
         batch_size: int = 16,
-        max_epochs: int = 30,
-        early_stopping: bool = True,
+        max_epochs: int = 14,
+        early_stopping: bool | str = "auto",
         validation_fraction: float = 0.1,
-        patience: int = 8,
+        patience: int = 5,
         alpha: float = 1e-6,
         dropout: float = 0.2,
         average: bool = True,
@@ -165,6 +171,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
         self.encoder_layer = encoder_layer
         self.features = features
         self.known_connectives_only = known_connectives_only
+        self.threshold = threshold
         self.max_length = max_length
         self.cell = cell
         self.embedding_size = embedding_size
@@ -315,7 +322,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
             if not any(dev_targets := check_targets(y_val, dev, "y_val")):
                 raise ValueError("y_val has no causal instance, so it cannot tell epochs apart.")
             return sentences + dev, targets + dev_targets, len(sentences)
-        if self.early_stopping:
+        if self.early_stopping and self.early_stopping != "auto":
             is_causal = np.array(list(map(bool, targets)))
             kept, held = hold_back(
                 is_causal, np.arange(len(targets)), self.validation_fraction, rng
@@ -394,7 +401,9 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
 
     def _make_decoder(self) -> Decoder:
         lexicon = Lexicon(self.connectives_) if self.known_connectives_only else None
-        return Decoder(Inventory(self.actions_), number_symbols(self.relations_), lexicon)
+        check_number(self.threshold, "threshold", below=1)
+        relations = number_symbols(self.relations_)
+        return Decoder(Inventory(self.actions_), relations, lexicon, self.threshold)
 
     def _make_trainer(self, network: Network, device: torch.device) -> Trainer:
         return Trainer(

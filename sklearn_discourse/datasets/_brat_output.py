@@ -43,7 +43,8 @@ def write_brat(X: Any, y: Iterable[Iterable[CausalInstance]], path: PathLike) ->
     ----------
     X : CausalCorpus, or array-like of shape (n_sentences,)
         A corpus keeps its documents' names and whole texts, even if only some rows are selected.
-        Other sentences become one document, ``text``, with a paragraph for each.
+        Other sentences become one document, ``text``, with a paragraph for each. A row that
+        holds two sentences is two rows when it is read back.
     y : array-like of shape (n_sentences,)
         A list of `CausalInstance` for each sentence, gold or predicted.
     path : path

@@ -39,7 +39,11 @@ def made_up():
 @pytest.fixture(scope="session")
 def make_tagger():
     def make_tagger(**params):
-        quick = {"features": ("words", "tags", "path", "history"), "max_epochs": 1}
+        quick = {
+            "features": ("words", "tags", "path", "history"),
+            "max_epochs": 1,
+            "known_connectives_only": False,
+        }
         return DeepCxTagger(**quick | {"random_state": 0} | params)
 
     return make_tagger

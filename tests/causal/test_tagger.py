@@ -82,6 +82,12 @@ def test_the_best_epoch_is_kept_and_dev_teaches_nothing(made_up, make_tagger):
     assert ("hence",) not in tagger.connectives_
 
 
+@pytest.mark.parametrize(("early_stopping", "holds_back"), [("auto", False), (True, True)])
+def test_sentences_are_held_back_only_on_request(made_up, make_tagger, early_stopping, holds_back):
+    tagger = make_tagger(early_stopping=early_stopping).fit(*made_up)
+    assert ("dev_f1" in tagger.history_[0]) == holds_back
+
+
 def test_the_published_recipe_is_clipped_gradient_descent(made_up):
     X, y = (part[[0]] for part in made_up)
     settings = {"features": NO_SYNTAX, "early_stopping": False, "random_state": 0, "max_epochs": 1}
@@ -104,6 +110,17 @@ def test_known_connectives_only(trained, made_up):
     limited.connectives_ = [("so",)]
     rows = zip(X, limited.predict(X), strict=True)
     assert {s.tokens[i] for s, found in rows for each in found for i in each.connective} == {"so"}
+
+
+def test_the_threshold_decides_how_many_connectives_are_found(trained, made_up):
+    tagger = pickle.loads(pickle.dumps(trained))
+    most, usual, fewest = (
+        sum(map(len, tagger.set_params(threshold=threshold).predict(made_up[0][:20])))
+        for threshold in (1e-9, 0.5, 1 - 1e-12)
+    )
+    assert most > usual > fewest == 0
+    with pytest.raises(ValueError, match="threshold"):
+        tagger.set_params(threshold=1).predict(made_up[0][:1])
 
 
 def test_without_parses_it_says_what_it_goes_without(made_up, make_tagger, trained):
@@ -159,7 +176,7 @@ def test_a_long_sentence_is_refused(trained):
 def test_lost_instances_and_too_few_rows_each_give_a_warning(make_tagger):
     twins = [CausalInstance([1], cause=[0]), CausalInstance([1], effect=[2])]
     with pytest.warns(UserWarning, match="too few to hold|cannot express 1 of the 2") as caught:
-        tagger = make_tagger(features=NO_SYNTAX).fit(["ice so fog"], [twins])
+        tagger = make_tagger(features=NO_SYNTAX, early_stopping=True).fit(["ice so fog"], [twins])
     assert (len(caught), tagger.n_inexpressible_) == (2, 1)
 
 
