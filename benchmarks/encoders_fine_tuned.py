@@ -78,7 +78,7 @@ if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--options", action="store_true", help=f"compare the aids, with {CHEAP}")
     parser.add_argument("--aids", nargs="+", choices=AIDS, default=[], help="use these on test")
-    parser.add_argument("--all-aids", action="store_true")
+    parser.add_argument("--all-aids", action="store_true", help="add a model for each set of aids")
     parser.add_argument("--top-layers", type=int)
     parser.add_argument("--max-epochs", type=int)
     parser.add_argument("--learning-rate", type=float)
