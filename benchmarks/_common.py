@@ -36,8 +36,9 @@ def peak_megabytes(recipe):
 
 
 def mean_and_spread(scores):
-    """Format shares as a mean percentage with its sample standard deviation."""
-    return f"{100 * statistics.mean(scores):.1f} ± {100 * statistics.stdev(scores):.1f}"
+    """Format shares as a mean percentage with, for several, the sample standard deviation."""
+    spread = f" ± {100 * statistics.stdev(scores):.1f}" if len(scores) > 1 else ""
+    return f"{100 * statistics.mean(scores):.1f}{spread}"
 
 
 def print_row(*cells):

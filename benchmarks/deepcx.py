@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from _common import DATA, print_header, print_row
+from _common import DATA, mean_and_spread, print_header, print_row
 from _lexicon import LexiconTagger
 from joblib import Memory, Parallel, delayed
 from sklearn.base import clone
@@ -74,11 +74,6 @@ def seeded(model, n_seeds):
     return [clone(model).set_params(random_state=seed) for seed in range(n_seeds)]
 
 
-def summary(shares):
-    spread = f" ± {100 * statistics.stdev(shares):.1f}" if len(shares) > 1 else ""
-    return f"{100 * statistics.mean(shares):.1f}{spread}"
-
-
 def report(models, corpus, folds, n_seeds):
     """Print scores from counts pooled over the folds, as their mean and spread over seeds."""
     fits = Parallel(n_jobs=2, return_as="generator")(
@@ -105,7 +100,8 @@ def report(models, corpus, folds, n_seeds):
         ]
         columns += [list(map(statistics.mean, by_fold)), by_fold[0]]
         seconds = [taken for each in runs for _, taken in each]
-        print_row(name, *map(summary, columns), f"{np.mean(seconds):.0f} to {max(seconds):.0f}")
+        cost = f"{np.mean(seconds):.0f}, at most {max(seconds):.0f}"
+        print_row(name, *map(mean_and_spread, columns), cost)
 
 
 def compare_options(corpus, rows, n_seeds):
@@ -123,7 +119,8 @@ def compare_options(corpus, rows, n_seeds):
     print_header("F1 at a threshold of", *THRESHOLDS, *(f"{t}, known only" for t in THRESHOLDS))
     for name in OPTIONS:
         runs = zip(*(next(fits)[0] for _ in range(n_seeds)), strict=True)
-        print_row(name, *(summary([causal_score(corpus[dev], p).f1 for p in ps]) for ps in runs))
+        scores = ([causal_score(corpus[dev], found).f1 for found in seeds] for seeds in runs)
+        print_row(name, *map(mean_and_spread, scores))
 
 
 def main(options):

@@ -42,7 +42,7 @@ class DeepCxTagger(ReadingMixin, BaseEstimator):
     vectors : WordVectors, SkipGram, CBOW, KeyedVectors or path, optional
         Fixed word vectors. By default a `SkipGram` is trained on `X`, unless there is an `encoder`.
     parser : str or SyntaxParser, optional
-        Gives tags and dependencies to the sentences that lack them, such as ``"en_core_web_sm"``.
+        Tags and parses the sentences that have no dependencies, such as ``"en_core_web_sm"``.
     encoder : str or path, optional
         A pretrained encoder on Hugging Face, or its folder. Its frozen states join each token's
         vector. This needs the ``transformers`` extra.
