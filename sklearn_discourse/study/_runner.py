@@ -1,7 +1,9 @@
 """Work out which fits a study needs, run those that are not stored, and choose on dev."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -70,7 +72,7 @@ class Runner:
             for key, fit in parallel(
                 [
                     delayed(run_task)(key, shipment.pack(estimator), fold, parcel)
-                    for key, (estimator, fold) in wanted.items()
+                    for key, (estimator, fold) in _fold_after_fold(wanted)
                 ]
             ):
                 self._fits[key] = fit
@@ -155,3 +157,9 @@ class Runner:
             return None
         self.owners.setdefault(self._fits[key], self._asking)
         return self._fits[key]
+
+
+def _fold_after_fold(wanted: dict[str, tuple[Any, Fold]]) -> list[tuple[str, tuple[Any, Fold]]]:
+    """Let the folds take turns. Workers on one fold would wait for the same vectors or clusters."""
+    turns: defaultdict[Fold, count] = defaultdict(count)
+    return sorted(wanted.items(), key=lambda item: next(turns[item[1][1]]))

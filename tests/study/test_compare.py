@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -315,3 +316,11 @@ def test_a_newer_folder_is_refused(corpus, tmp_path):
 def test_bad_arguments_are_explained(corpus, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         compare(**{"models": {}, "corpus": corpus} | arguments)
+
+
+def test_neighbouring_fits_are_of_different_folds(corpus, fits):
+    choice = Configuration(Spy, {"label": ["Cause", "List"]})
+    compare({"tuned": choice}, corpus, cv=3)
+    training_sets = [texts(X) for _, X, _ in fits]
+    assert len(training_sets) == 6
+    assert all(first != second for first, second in pairwise(training_sets))
