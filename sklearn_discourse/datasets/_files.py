@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -57,6 +58,9 @@ def each_existing(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     found = list(map(existing, paths if several else [paths]))  # type: ignore[arg-type]
     if not found:
         raise ValueError("The list of paths is empty.")
+    for path, n_times in Counter(path.resolve() for path in found).items():
+        if n_times > 1:
+            raise ValueError(f"{path} is given {n_times} times, which would repeat its rows.")
     return found
 
 

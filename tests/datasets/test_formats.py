@@ -104,6 +104,12 @@ def test_several_paths_are_joined(write):
     assert len(load_corpus([write("gum"), write("xlsx")], scheme="top")) == 4
 
 
+def test_a_path_given_twice_is_refused(write):
+    folder = write("gum")
+    with pytest.raises(ValueError, match="is given 2 times"):
+        load_corpus([folder, folder / ".." / folder.name])
+
+
 @pytest.mark.parametrize("name", ["", "notes.pdf"])
 def test_an_unknown_layout_says_what_was_looked_for(save, name):
     folder = save("notes.pdf", "Nothing here.").parent

@@ -173,6 +173,13 @@ def test_spellings_of_a_sense_and_several_senses(save):
     assert corpus.senses.tolist() == [("Cause",)] * 4 + [("None", "Cause")]
 
 
+@pytest.mark.parametrize("first", ["sense", "Sense 1"])
+def test_a_column_of_second_senses(save, first):
+    text = f"arg1,arg2,{first},Sense_2\na,b,Cause,Contrast\nc,d,Cause,\ne,f,Cause,cause\n"
+    senses = load_table(save("pairs.csv", text)).senses
+    assert senses.tolist() == [("Cause", "Contrast"), ("Cause",), ("Cause",)]
+
+
 def test_gaps_are_counted(save):
     text = "arg1,arg2,sense,doc\na,b,X,d\na,b,X\na,b,N/A,d\na,b,,d\n#NAME?,b,X,d\nTotal: 5\n"
     with pytest.warns(UserWarning, match=r"no sense \(first at a.csv, line 4.*own group: \d"):
