@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import sklearn_discourse
+from sklearn_discourse.utils.extras import import_extra
 
 _ENCODERS = {"lstm": "LSTMClassifier", "tree-lstm": "TreeLSTMClassifier", "cnn": "CNNClassifier"}
 _RECIPES = {"skipgram": "SkipGram", "cbow": "CBOW"}
@@ -75,8 +76,10 @@ def _frozen_encoder(encoder: str | None, verbose: bool) -> Any:
 
 
 def check_encoder(encoder: str | None, names: Iterable[str]) -> None:
-    """Refuse an ``--encoder`` that none of the named models would use."""
-    if encoder is not None and set(names).isdisjoint(PRETRAINED_NAMES):
+    """Refuse at once a model whose extra is missing, or an ``--encoder`` that none would use."""
+    if not set(names).isdisjoint(PRETRAINED_NAMES):
+        import_extra("tokenizers", extra="transformers")  # The quickest of the extra's modules.
+    elif encoder is not None:
         raise ValueError("--encoder needs --model frozen or --model fine-tuned.")
 
 

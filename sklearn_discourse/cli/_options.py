@@ -88,6 +88,9 @@ def held_out_options(name: str, purpose: str) -> Callable[[Command], Command]:
 
 def read_corpus(paths: Sequence[str], reading: Reading, *, labelled: bool = True) -> "Corpus":
     """Load and join the corpora at `paths`, which must have senses if `labelled`."""
+    from sklearn_discourse.datasets._files import check_not_repeated
+
+    check_not_repeated(paths)
     corpora = [_read_one(path, reading) for path in paths]
     for path, corpus in zip(paths, corpora, strict=True):
         if labelled and corpus.target is None:

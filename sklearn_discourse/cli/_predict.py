@@ -1,7 +1,7 @@
 """The ``predict`` command."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ _BATCH_TOKENS = 200_000
 
 @click.command()
 @click.argument("model_file", metavar="MODEL")
-@click.argument("source", metavar="INPUT")
+@click.argument("sources", metavar="INPUT...", nargs=-1, required=True)
 @click.option("--out", "-o", metavar="FILE", help="Where to write; by default, standard output.")
 @click.option(
     "--format",
@@ -49,7 +49,7 @@ _BATCH_TOKENS = 200_000
 @corpus_options
 def predict(
     model_file: str,
-    source: str,
+    sources: Sequence[str],
     out: str | None,
     format: str | None,
     as_json: bool,
@@ -58,15 +58,15 @@ def predict(
     quiet: bool,
     reading: Reading,
 ) -> None:
-    """Label a table, a corpus or a plain document.
+    """Label a table, corpora or plain documents.
 
-    A table is streamed, so it may have any length, and keeps its other columns. In a document,
-    each sentence is paired with the next one in its paragraph. A deepcx model tags a plain
-    document, or each .txt file of a folder.
+    A table is streamed, so it may have any length, and keeps its other columns. A folder stands
+    for its .txt files. In a document, each sentence is paired with the next one in its paragraph,
+    or else tagged by a deepcx model.
     """
     format = _choose_format(format, as_json, out)
     if out is not None and format != "brat":
-        check_output(out, [model_file, source])
+        check_output(out, [model_file, *sources])
     model = open_model(model_file)
     if is_tagger(model):
         from sklearn_discourse.cli._tagging import tag_documents
@@ -75,7 +75,7 @@ def predict(
         check_not_given(senseless | {f"--as {kind}": kind not in (None, "text")}, "deepcx")
         is_text = kind == "text"
         tag_documents(
-            model, source, out, format or "text", is_text=is_text, quiet=quiet, reading=reading
+            model, sources, out, format or "text", is_text=is_text, quiet=quiet, reading=reading
         )
         return
     if format in ("text", "brat"):
@@ -83,14 +83,15 @@ def predict(
             f"--format {format} is for deepcx, and {model_file} is a sense model."
         )
     if format == "conll":
-        n_rows = _predict_conll(model, source, str(out), reading)
+        n_rows = _predict_conll(model, sources, str(out), reading)
     else:
         from tqdm import tqdm
 
         from sklearn_discourse.cli._sources import open_source
 
+        source = sources[0] if len(sources) == 1 else "the input"
         labeller = _Labeller(model, source)
-        header, rows = open_source(source, kind, reading)
+        header, rows = open_source(sources, kind, reading)
         added = [prefix + name for name in labeller.columns]
         if clashes := [name for name in added if name in header]:
             raise ValueError(f"{source} already has a column {clashes[0]!r}. Add --prefix new_.")
@@ -98,7 +99,7 @@ def predict(
         with tqdm(rows, unit=" pairs", leave=False, disable=quiet or not out or None) as counted:
             write_rows([*header, *added], labeller.label(counted), out, format or "csv")
         n_rows = labeller.n_labelled
-    progress(f"Labelled {n_rows:,} pairs{f' in {out}' if out else ''}.", quiet)
+    progress(f"Labelled {n_rows:,} pair(s){f' in {out}' if out else ''}.", quiet)
 
 
 def _choose_format(format: str | None, as_json: bool, out: str | None) -> str | None:
@@ -113,10 +114,10 @@ def _choose_format(format: str | None, as_json: bool, out: str | None) -> str | 
     return _FORMATS[suffix]
 
 
-def _predict_conll(model: Any, source: str, out: str, reading: Reading) -> int:
+def _predict_conll(model: Any, sources: Sequence[str], out: str, reading: Reading) -> int:
     from sklearn_discourse.datasets import write_conll
 
-    corpus = read_corpus([source], reading, labelled=False)
+    corpus = read_corpus(sources, reading, labelled=False)
     write_conll(corpus, model.predict(corpus.data), out)
     return len(corpus)
 

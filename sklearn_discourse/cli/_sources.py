@@ -1,14 +1,24 @@
-"""The inputs of ``predict``: a table, a corpus or a plain document, each as a stream of rows."""
+"""The inputs of ``predict``: a table, corpora or plain documents, each as a stream of rows."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sklearn_discourse.cli._options import BUILT_IN, Reading, check_unused, read_corpus
 from sklearn_discourse.datasets import Corpus, CorpusError, adjacent_pairs, load_table
+from sklearn_discourse.datasets._brat import document_names
 from sklearn_discourse.datasets._columns import Choice
 from sklearn_discourse.datasets._detect import _loader_for
-from sklearn_discourse.datasets._files import blaming, existing, read_lines, read_text
+from sklearn_discourse.datasets._files import (
+    blaming,
+    check_not_repeated,
+    existing,
+    read_lines,
+    read_text,
+    visible_files,
+)
 from sklearn_discourse.datasets._rows import Table, open_table
 from sklearn_discourse.datasets._table import cell_pair
 from sklearn_discourse.text import Pair
@@ -33,19 +43,39 @@ class Source(NamedTuple):
     rows: Iterator[Row]
 
 
-def open_source(name: str, kind: str | None, reading: Reading) -> Source:
+def open_source(names: Sequence[str], kind: str | None, reading: Reading) -> Source:
     """Open the input as a ``table``, a ``corpus`` or ``text``; by default, as what it seems."""
-    check_not_pipe(name)
-    kind = kind or _guess_kind(name, reading)
-    if kind == "corpus":
-        return _from_corpus(read_corpus([name], reading, labelled=False))
-    path = existing(name)
-    if kind == "text":
+    for name in names:
+        check_not_pipe(name)
+    kinds = {name: kind or _guess_kind(name, reading) for name in names}
+    if set(kinds.values()) == {"corpus"}:
+        return _from_corpus(read_corpus(names, reading, labelled=False))
+    if set(kinds.values()) == {"text"}:
         check_unused(reading, ["encoding"], "a plain document")
-        return _from_text(path, reading.get("encoding", _UTF8))
+        return _from_texts(find_texts(list(map(existing, names))), reading.get("encoding", _UTF8))
+    if len(names) > 1:
+        other = next(name for name in names if kinds[name] != "text")
+        raise ValueError(
+            f"Several inputs must be all plain documents or all corpora, and {other} was read as "
+            f"a {kinds[other]}. Label it on its own, or add --as text or --as corpus."
+        )
     check_unused(reading, [*_TABLE_OPTIONS, "encoding"], "a streamed table; add --as corpus")
-    table = _open_table(path, reading)
+    table = _open_table(path := existing(names[0]), reading)
     return Source(table.header, _table_rows(path, table))
+
+
+def find_texts(paths: Sequence[Path]) -> dict[str, Path]:
+    """Name the given files, and the .txt files of the given folders."""
+    files = []
+    for path in paths:
+        if not (found := _texts_in(path) if path.is_dir() else [path]):
+            raise ValueError(f"{path} holds no .txt file.")
+        files += found
+    check_not_repeated(files)
+    if len(named := document_names(files, paths)) < len(files):
+        twin = next(file for file in files if file not in named.values())
+        raise ValueError(f"{twin} has the name of another document, but for its suffix.")
+    return named
 
 
 def check_not_pipe(name: str) -> None:
@@ -63,6 +93,8 @@ def _guess_kind(name: str, reading: Reading) -> str:
         if _loader_for(path) is not load_table:
             return "corpus"
     except CorpusError:
+        if path.is_dir() and _texts_in(path):
+            return "text"
         if path.is_dir() or path.suffix.casefold() not in ("", *TEXT_SUFFIXES):
             raise
     else:
@@ -105,17 +137,35 @@ def _from_corpus(corpus: Corpus) -> Source:
     return Source(list(frame), rows)
 
 
-def _from_text(path: Path, encoding: str) -> Source:
-    pairs = adjacent_pairs(read_text(path, encoding), name=path.name)
-    if not len(pairs):
+def _texts_in(folder: Path) -> list[Path]:
+    return [file for file in visible_files(folder) if file.suffix.casefold() == ".txt"]
+
+
+def _from_texts(files: dict[str, Path], encoding: str) -> Source:
+    header = ["document", "arg1", "arg2", "arg1_start", "arg1_end", "arg2_start", "arg2_end"]
+    rows = _sentence_rows(files, encoding)
+    # If there is no pair at all, that is said before anything is written.
+    return Source(header, chain([next(rows)], rows))
+
+
+def _sentence_rows(files: dict[str, Path], encoding: str) -> Iterator[Row]:
+    too_short = []
+    for name, file in files.items():
+        with warnings.catch_warnings(action="ignore"):  # They are counted below.
+            pairs = adjacent_pairs(read_text(file, encoding))
+        if not len(pairs):
+            too_short.append(file)
+        for number, ((a, b), spans) in enumerate(zip(pairs.data, pairs.spans, strict=True), 1):
+            offsets = *spans[0].characters[0], *spans[1].characters[0]
+            yield Row((a, b), [name, a.text, b.text, *offsets], f"pair {number} of {name}")
+    if len(too_short) == len(files):
         raise ValueError(
-            f"{path} was read as a plain document, and no paragraph of it has two sentences. "
-            "If it is a table, add --as table."
+            f"{too_short[0]} was read as a plain document, and no paragraph of it has two "
+            "sentences. If it is a table, add --as table."
         )
-    rows = (
-        Row((a, b), [a.text, b.text, *one.characters[0], *two.characters[0]], f"pair {number}")
-        for number, ((a, b), (one, two, _)) in enumerate(
-            zip(pairs.data, pairs.spans, strict=True), 1
+    if too_short:
+        warnings.warn(
+            f"{len(too_short):,} document(s) have no paragraph of two sentences, and gave no "
+            f"pair. The first is {too_short[0]}.",
+            stacklevel=1,
         )
-    )
-    return Source(["arg1", "arg2", "arg1_start", "arg1_end", "arg2_start", "arg2_end"], rows)

@@ -68,11 +68,19 @@ _DEFAULT_MODELS = ("feedforward", "maxent")
     multiple=True,
     help="Another system's output: one sense a line, or the shared task's output.json.",
 )
-@click.option("--cv", type=click.IntRange(2), default=7, help="Folds, where there is no test set.")
+@click.option(
+    "--cv",
+    type=click.IntRange(2),
+    default=7,
+    show_default=True,
+    help="Folds by document, where there is no test set.",
+)
 @held_out_options("dev", "to stop and to choose on")
 @held_out_options("test", "to test on, in place of cross-validation")
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer to add, such as f1_macro.")
-@click.option("--seeds", type=click.IntRange(1), default=1, help="Fits of each model.")
+@click.option(
+    "--seeds", type=click.IntRange(1), default=1, show_default=True, help="Fits of each model."
+)
 @click.option("--jobs", "-j", type=int, help="Fits at once; -1 for all cores.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
 @click.option(

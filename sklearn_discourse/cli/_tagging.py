@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,17 @@ from tqdm import tqdm
 from sklearn_discourse.cli._causal import check_not_relations, token_limit
 from sklearn_discourse.cli._options import BUILT_IN, Reading, check_unused
 from sklearn_discourse.cli._output import BatchReporter, check_output, progress
-from sklearn_discourse.cli._sources import TEXT_SUFFIXES, check_not_pipe
+from sklearn_discourse.cli._sources import TEXT_SUFFIXES, check_not_pipe, find_texts
 from sklearn_discourse.cli._writers import open_output, write_rows
 from sklearn_discourse.datasets import CorpusError
-from sklearn_discourse.datasets._brat import document_names, document_sentences
+from sklearn_discourse.datasets._brat import document_sentences
 from sklearn_discourse.datasets._brat_output import (
     Tagged,
     TaggedDocument,
     character_spans,
     write_documents,
 )
-from sklearn_discourse.datasets._files import blaming, existing, visible_files
+from sklearn_discourse.datasets._files import blaming, existing
 from sklearn_discourse.datasets._standoff import read_document
 from sklearn_discourse.text import PARTS, Argument, highlight
 from sklearn_discourse.text._causal import spell_part
@@ -35,7 +35,7 @@ _BATCH_SENTENCES = 1_000
 
 def tag_documents(
     model: Any,
-    source: str,
+    sources: Sequence[str],
     out: str | None,
     format: str,
     *,
@@ -43,8 +43,8 @@ def tag_documents(
     quiet: bool,
     reading: Reading,
 ) -> None:
-    """Tag a document, or each one in a folder, and write the instances as they come."""
-    files = _find_texts(source, is_text)
+    """Tag the documents, or each one in the folders, and write the instances as they come."""
+    files = find_texts([_text_path(source, is_text) for source in sources])
     check_unused(reading, ["encoding"], "deepcx")
     if out is not None and format != "brat":
         check_output(out, map(str, files.values()))
@@ -68,22 +68,16 @@ def tag_documents(
     progress(f"{found}{f', and wrote {out}' if out else ''}.", quiet)
 
 
-def _find_texts(source: str, is_text: bool) -> dict[str, Path]:
+def _text_path(source: str, is_text: bool) -> Path:
     check_not_pipe(source)
     if not is_text or source in BUILT_IN:
         check_not_relations(source)
     path = existing(source)
-    if path.is_dir():
-        files = [file for file in visible_files(path) if file.suffix.casefold() == ".txt"]
-        if not files:
-            raise ValueError(f"{path} holds no .txt file to tag.")
-    elif is_text or path.suffix.casefold() in ("", *TEXT_SUFFIXES):
-        files = [path]
-    elif path.suffix == ".ann":
-        files = [existing(path.with_suffix(".txt"))]
-    else:
-        raise ValueError(f"deepcx tags plain text. If {path} is that, add --as text.")
-    return document_names(files, [path])
+    if path.is_dir() or is_text or path.suffix.casefold() in ("", *TEXT_SUFFIXES):
+        return path
+    if path.suffix == ".ann":
+        return existing(path.with_suffix(".txt"))
+    raise ValueError(f"deepcx tags plain text. If {path} is that, add --as text.")
 
 
 class _StreamTagger:

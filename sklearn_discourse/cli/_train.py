@@ -63,7 +63,13 @@ if TYPE_CHECKING:
     help="Parse plain text first, with a spaCy package such as en_core_web_sm, or stanza:en.",
 )
 @held_out_options("dev", "to stop training on, and to report the score for")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="The seed.")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="The seed; 0 by default.",
+)
 @json_option
 @quiet_option
 @corpus_options

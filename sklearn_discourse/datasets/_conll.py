@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from sklearn_discourse.datasets._corpus import Span
 from sklearn_discourse.datasets._files import (
     CorpusError,
+    check_not_repeated,
     each_existing,
     error_at,
     read_json_lines,
@@ -70,6 +71,7 @@ def load_conll(
     """
     paths = each_existing(path)
     files = list(map(_relations_file, paths))
+    check_not_repeated(files)
     caveats: Counter[str] = Counter()
     return collect(
         (relation for file in files for relation in _read(file, caveats)),

@@ -11,6 +11,7 @@ from sklearn_discourse.datasets._corpus import Span
 from sklearn_discourse.datasets._files import (
     CorpusError,
     blaming,
+    check_not_repeated,
     each_existing,
     error_at,
     read_lines,
@@ -74,6 +75,7 @@ def load_disrpt(
     paths = each_existing(path)
     source = ", ".join(map(str, paths))
     files = [file for each in paths for file in (rels_files(each) if each.is_dir() else [each])]
+    check_not_repeated(files)
     if not files:
         raise CorpusError(f"There is no .rels file directly in {source}.")
     caveats: Counter[str] = Counter()

@@ -2,7 +2,6 @@
 
 import csv
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -58,10 +57,17 @@ def each_existing(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     found = list(map(existing, paths if several else [paths]))  # type: ignore[arg-type]
     if not found:
         raise ValueError("The list of paths is empty.")
-    for path, n_times in Counter(path.resolve() for path in found).items():
-        if n_times > 1:
-            raise ValueError(f"{path} is given {n_times} times, which would repeat its rows.")
+    check_not_repeated(found)
     return found
+
+
+def check_not_repeated(paths: Iterable[PathLike]) -> None:
+    """Refuse a path that is given twice, however it is spelt."""
+    seen = set()
+    for path in paths:
+        if (place := Path(path).expanduser().resolve()) in seen:
+            raise ValueError(f"{path} is given twice, which would repeat its rows.")
+        seen.add(place)
 
 
 def visible_files(path: Path) -> list[Path]:
@@ -146,6 +152,6 @@ def _not_text(encoding: str) -> str:
     return (
         f"this is not {encoding.removesuffix('-sig').upper()} text. Save the file as UTF-8 or, for "
         "a table or PDTB raw text, name its encoding. Excel's plain CSV needs encoding='gb18030' "
-        "in simplified Chinese, 'cp950' in traditional Chinese and 'cp1252' in English; its "
-        "Unicode Text needs 'utf-16'."
+        "in simplified Chinese, cp950 in traditional Chinese and cp1252 in English; its Unicode "
+        "Text needs utf-16."
     )

@@ -36,7 +36,7 @@ def records(result):
 @pytest.mark.parametrize(("out", "separator"), [("out.csv", ","), ("out.TSV", "\t")])
 def test_a_table_keeps_its_columns_and_gains_the_models_answers(run, model, out, separator):
     result = run(f"predict model.skops pairs.csv -o {out}")
-    assert (result.stdout, result.stderr) == ("", f"Labelled 60 pairs in {out}.\n")
+    assert (result.stdout, result.stderr) == ("", f"Labelled 60 pair(s) in {out}.\n")
     given = list(csv.reader(Path("pairs.csv").read_text("utf-8").splitlines()))
     header, *rows = csv.reader(Path(out).read_text("utf-8-sig").splitlines(), delimiter=separator)
     assert header == given[0] + ADDED
@@ -100,6 +100,34 @@ def test_a_document_gives_adjacent_sentences_with_their_offsets(run, name):
     rows = records(run(f"predict model.skops {name} --json"))
     assert [row["arg2"] for row in rows] == ["It rained, they say.", "So what?", "所以走了。"]
     assert all(text[row["arg1_start"] : row["arg1_end"]] == row["arg1"] for row in rows)
+
+
+@pytest.mark.parametrize("inputs", ["news", "news/a.txt news/b.txt news/old/a.txt"])
+def test_several_documents_are_named_and_the_short_ones_counted(run, inputs):
+    Path("news/old").mkdir(parents=True)
+    texts = {"a": "We left. It rained.", "b": "Alone.", "old/a": "So? Yes. No."}
+    for name, text in texts.items():
+        Path(f"news/{name}.txt").write_text(text)
+    result = run(f"predict model.skops {inputs} --json --quiet")
+    found = [(row["document"], row["arg2"]) for row in records(result)]
+    assert found == [("a", "It rained."), ("old/a", "Yes."), ("old/a", "No.")]
+    assert re.fullmatch(r"Warning: 1 document.* news/b.txt\.\n", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("predict model.skops a.txt pairs.csv", "pairs.csv was read as a table"),
+        ("predict model.skops a.txt ./a.txt", "is given twice"),
+        ("predict model.skops a.txt a.md", "the name of another document"),
+        ("info pairs.csv pairs.csv", "pairs.csv is given twice"),
+        ("info sample:en sample:en", "sample:en is given twice"),
+    ],
+)
+def test_inputs_that_do_not_go_together(run, line, message):
+    for name in "a.txt", "a.md":
+        Path(name).write_text("We left. It rained.")
+    assert message in run(line, 1).stderr
 
 
 def test_a_txt_file_may_be_a_table(run):

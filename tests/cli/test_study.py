@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -39,3 +40,10 @@ def test_an_outside_file_that_does_not_fit_is_refused_before_any_fit(run):
 def test_a_mistake_is_one_line(run, options, message):
     (line,) = run(f"{STUDY} {options}", code=1).stderr.splitlines()
     assert message in line
+
+
+def test_a_missing_extra_is_named_before_any_fit(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    result = run("study sample:en --model maxent --model frozen --out results", 1)
+    assert 'pip install ".[transformers]"' in result.stderr
+    assert not Path("results").exists()

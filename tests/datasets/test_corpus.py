@@ -81,9 +81,10 @@ def test_repr_frame_and_pickle(corpus):
     assert copy.spans.tolist() == corpus.spans.tolist()
 
 
-def test_loading_does_not_import_torch():
+def test_loading_does_not_import_torch(write):
     code = (
-        "import sys; from sklearn_discourse.datasets import load_sample; "
-        "load_sample(); sys.exit('torch' in sys.modules)"
+        "import sys; from sklearn_discourse.datasets import load_corpus, load_sample; "
+        "load_sample(); load_corpus(sys.argv[1:]); sys.exit('torch' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], check=True)
+    paths = map(write, ["gum", "conll", "pdtb3", "disrpt", "xlsx"])
+    subprocess.run([sys.executable, "-c", code, *paths], check=True)

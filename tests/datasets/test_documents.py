@@ -31,6 +31,7 @@ def test_line_breaks_within_one_paragraph(text):
     assert texts(text) == [["Rain fell.", "We left."], ["We left.", "Sun came."]]
 
 
+@pytest.mark.filterwarnings("ignore:text gives no pair")
 def test_the_rule_can_be_chosen():
     assert len(texts("Rain fell. We left.\nSun came. We ran.", paragraphs="blank")) == 3
     assert texts("Rain fell.\nWe left.", paragraphs="line") == []
@@ -43,9 +44,10 @@ def test_chinese():
     assert (pairs.groups.tolist(), pairs.target) == (["news"] * 2, None)
 
 
-@pytest.mark.parametrize("text", ["", " \n", "One sentence."])
+@pytest.mark.parametrize("text", ["", " \n", "One sentence.", "story.txt"])
 def test_too_little_text_gives_no_rows(text):
-    assert adjacent_pairs(text).data.shape == (0, 2)
+    with pytest.warns(UserWarning, match="gives no pair"):
+        assert adjacent_pairs(text).data.shape == (0, 2)
 
 
 def test_a_path_is_not_a_text(tmp_path):
@@ -53,6 +55,7 @@ def test_a_path_is_not_a_text(tmp_path):
         adjacent_pairs(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:text gives no pair")
 @given(st.lists(st.sampled_from(["Rain fell.", "Dr. No", "雨停了。", " ", "\n", "\r\n", '"', "?"])))
 def test_offsets_point_at_the_sentences(pieces):
     text = "".join(pieces)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_discourse.datasets import CorpusError, _files, load_corpus
+from sklearn_discourse.datasets import CorpusError, _files, load_conll, load_corpus
 
 IMPLICIT = [("It rained all day", "We stayed in"), ("We stayed in", "Ann read because Bo slept")]
 
@@ -106,8 +106,10 @@ def test_several_paths_are_joined(write):
 
 def test_a_path_given_twice_is_refused(write):
     folder = write("gum")
-    with pytest.raises(ValueError, match="is given 2 times"):
+    with pytest.raises(ValueError, match="is given twice"):
         load_corpus([folder, folder / ".." / folder.name])
+    with pytest.raises(ValueError, match="is given twice"):
+        load_conll([folder := write("conll"), folder / "relations.json"])
 
 
 @pytest.mark.parametrize("name", ["", "notes.pdf"])

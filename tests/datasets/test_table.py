@@ -173,9 +173,14 @@ def test_spellings_of_a_sense_and_several_senses(save):
     assert corpus.senses.tolist() == [("Cause",)] * 4 + [("None", "Cause")]
 
 
-@pytest.mark.parametrize("first", ["sense", "Sense 1"])
-def test_a_column_of_second_senses(save, first):
-    text = f"arg1,arg2,{first},Sense_2\na,b,Cause,Contrast\nc,d,Cause,\ne,f,Cause,cause\n"
+def test_a_first_sense_does_not_outrank_a_label(save):
+    with pytest.raises(CorpusError, match="Choose with sense="):
+        load_table(save("pairs.csv", "arg1,arg2,label,sense1\na,b,Cause,List\n"))
+
+
+@pytest.mark.parametrize("names", ["sense,sense2", "Sense 1,Sense_2", "Label 1,Label 2"])
+def test_a_column_of_second_senses(save, names):
+    text = f"arg1,arg2,{names}\na,b,Cause,Contrast\nc,d,Cause,\ne,f,Cause,cause\n"
     senses = load_table(save("pairs.csv", text)).senses
     assert senses.tolist() == [("Cause", "Contrast"), ("Cause",), ("Cause",)]
 
