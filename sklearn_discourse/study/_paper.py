@@ -141,7 +141,7 @@ class _Grid:
         # One choice serves the whole sweep, so that only the vectors differ along it.
         probe = self._network("feedforward", 100 if self.quick else 250, 2, "sum").build
         sweep = {
-            f"feedforward {kind} k={size}": replace(
+            f"feedforward {kind} size={size}": replace(
                 self._network("feedforward", size, 2, "sum", kind=kind),
                 probe=probe,
                 facets=_facets("feedforward", size, 2, "sum") | {"vectors": kind, "sweep": True},
@@ -181,7 +181,7 @@ class _Grid:
     def _cell(
         self, architecture: str, size: int, layers: int, pooling: str, loss: str = "cross_entropy"
     ) -> tuple[str, Configuration]:
-        name = f"{architecture} k={size} T={layers} {pooling}{' hinge' * (loss == 'hinge')}"
+        name = f"{architecture} size={size} layers={layers} {pooling}{' hinge' * (loss == 'hinge')}"
         return name, replace(
             self._network(architecture, size, layers, pooling, loss=loss),
             probe=self._network(architecture, size, 1, "sum", loss=loss).build,

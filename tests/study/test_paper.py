@@ -14,7 +14,7 @@ def test_table_3_has_the_papers_cells():
     cells = paper_grid(3)
     counts = Counter(cell.facets["architecture"] for cell in cells.values())
     assert counts == {"feedforward": 27, "lstm": 36, "tree-lstm": 36}
-    lstm = cells["lstm k=50 T=2 last"].build(learning_rate=0.1, width=7)
+    lstm = cells["lstm size=50 layers=2 last"].build(learning_rate=0.1, width=7)
     assert (lstm.vectors.size, lstm.hidden_layer_sizes, lstm.pooling) == (50, (7, 7), "last")
     assert len({repr(cell.probe(**cell.defaults)) for cell in cells.values()}) == 9
     assert sum(len(best.members) for best in paper_grid(2).values()) == 99
@@ -49,7 +49,7 @@ def test_every_table_runs_and_draws_its_figures(corpus, monkeypatch, tmp_path):
     models = {}
     for table in (2, 3, 4, 5, "depth", "hinge"):
         grid = paper_grid(table, quick=True)
-        assert all("T=" in name for name in grid.keys() & models.keys())
+        assert all("layers=" in name for name in grid.keys() & models.keys())
         models |= grid
     result = compare(models, corpus[:30], dev=corpus[30:45], test=corpus[45:])
     trained_tables.clear()
@@ -67,7 +67,7 @@ def test_every_table_runs_and_draws_its_figures(corpus, monkeypatch, tmp_path):
     assert {number: display.accuracy.shape for number, display in displays.items()} == shapes
     np.testing.assert_array_equal(
         displays[4].ax_.lines[1].get_ydata(),
-        table.loc[["lstm k=50 T=1 sum", "lstm k=100 T=1 sum"], "accuracy"],
+        table.loc[["lstm size=50 layers=1 sum", "lstm size=100 layers=1 sum"], "accuracy"],
     )
     assert len(result.plot_learning_curves("cnn, max", ax=Figure().subplots()).ax_.lines) == 2
     result.to_html(tmp_path / "report.html")
