@@ -2,6 +2,7 @@
 
 import os
 import string
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,12 @@ def corpora(unavailable):
     if not folder.is_dir():
         unavailable("no real corpora: set SKLEARN_DISCOURSE_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def spacy_models(unavailable):
+    if not (find_spec("en_core_web_sm") and find_spec("zh_core_web_sm")):
+        unavailable("no spaCy models: run .ci/install-spacy-models")
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 import json
 import pickle
 from functools import partial
-from importlib.util import find_spec
 
 import pytest
 from sklearn.base import clone
@@ -13,12 +12,6 @@ from sklearn_discourse.features import _parser_backends
 
 spacy = pytest.importorskip("spacy")
 stanza = pytest.importorskip("stanza")
-
-
-@pytest.fixture
-def models(unavailable):
-    if not (find_spec("en_core_web_sm") and find_spec("zh_core_web_sm")):
-        unavailable("no spaCy models: run .ci/install-spacy-models")
 
 
 class Chain:
@@ -50,7 +43,7 @@ def nlp():
     return pipeline
 
 
-@pytest.mark.usefixtures("models")
+@pytest.mark.usefixtures("spacy_models")
 def test_english():
     parser = SyntaxParser()
     ((first, second),) = parser.fit_transform([("The dog barked. We didn't stay.", "")])
@@ -61,7 +54,7 @@ def test_english():
     assert second == Argument("")
 
 
-@pytest.mark.usefixtures("models")
+@pytest.mark.usefixtures("spacy_models")
 def test_chinese():
     parser = SyntaxParser()
     ((_, second),) = parser.fit_transform([("雨下了一整天", "比赛取消了")])
@@ -70,7 +63,7 @@ def test_chinese():
     assert second.dependencies == (("nsubj", 1, 0), ("root", None, 1), ("aux:asp", 1, 2))
 
 
-@pytest.mark.usefixtures("models")
+@pytest.mark.usefixtures("spacy_models")
 def test_given_tokens_are_kept_and_a_saved_parser_is_small():
     tokens = ["New York", "isn't", "", "well-known", "("]
     saved = pickle.dumps(SyntaxParser("en_core_web_sm").fit([("a", "b")]))
@@ -80,7 +73,7 @@ def test_given_tokens_are_kept_and_a_saved_parser_is_small():
     assert len(saved) < 1_000
 
 
-@pytest.mark.usefixtures("models")
+@pytest.mark.usefixtures("spacy_models")
 def test_plain_text_reaches_the_dependency_rules():
     X = [("Prices rose.", "Wages fell."), ("It rained.", "We left.")]
     model = make_pipeline(SyntaxParser(), MaxEntClassifier("dependency_rules"))
@@ -202,6 +195,6 @@ def test_absent_stanza_models_are_not_downloaded(monkeypatch, tmp_path, has_inde
         _parser_backends.open_backend("stanza:en")
 
 
-def test_a_clone_keeps_the_choice_of_output(models):
+def test_a_clone_keeps_the_choice_of_output(spacy_models):
     parser = clone(SyntaxParser("en_core_web_sm").set_output(transform="pandas"))
     assert parser.fit_transform([("It rained", "We left")]).iloc[0, 1].dependencies

@@ -4,12 +4,14 @@ import inspect
 from dataclasses import fields, is_dataclass
 
 import click
+from numpydoc.docscrape import NumpyDocString
 
 import sklearn_discourse
 from sklearn_discourse.cli import main
 
 # Users get these from functions, and never construct them.
 RESULTS = ("Comparison", "Corpus", "CausalCorpus", "CorpusError")
+OPERATORS = {"__len__", "__getitem__", "__add__", "__contains__", "__iter__"}
 
 
 def public_objects():
@@ -61,6 +63,9 @@ def _members(cls):
     ours = [base for base in cls.__mro__ if base.__module__.startswith("sklearn_discourse")]
     names = {name for base in ours for name in vars(base)}
     names |= {field.name for field in fields(cls)} if is_dataclass(cls) else set()
+    documented = NumpyDocString(inspect.cleandoc(cls.__doc__ or ""))["Attributes"]
+    names |= {name for attribute in documented for name in attribute.name.split(", ")}
+    yield from ((name, {}) for name in sorted(names & OPERATORS))
     # scikit-learn writes the set_*_request methods into each class.
     for name in sorted(n for n in names if not n.startswith("_") and not n.endswith("_request")):
         member = getattr(cls, name, None)
@@ -74,6 +79,7 @@ def _signature(function):
         positional=[p.name for p in fixed if p.kind != p.KEYWORD_ONLY],
         named=[p.name for p in fixed if p.kind == p.KEYWORD_ONLY],
         required=[p.name for p in fixed if p.default is p.empty],
+        defaults=[f"{p.name}={p.default!r}" for p in fixed if _is_plain(p.default)],
     )
 
 
@@ -85,7 +91,15 @@ def _command(command):
         positional=[each.metavar for each in command.params if each not in options],
         named=flags + choices,
         required=[each.opts[0] for each in options if each.required],
+        defaults=[
+            f"{o.opts[0]}={o.default!r}" for o in options if o.default and _is_plain(o.default)
+        ],
     )
+
+
+def _is_plain(default):
+    """Defaults may change, but are recorded so that none does unnoticed."""
+    return isinstance(default, str | int | float | tuple)
 
 
 def _entry(**lists):

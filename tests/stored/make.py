@@ -25,6 +25,7 @@ from tests.stored import interface
 
 HERE = Path(__file__).parent
 SENTENCES = ["Roads closed because of ice.", "Roads closed at noon."]
+UNSEEN = ["Because of ice, roads closed.", "Old roads closed at noon because of deep ice."]
 
 
 def parsed(argument):
@@ -43,7 +44,7 @@ def sample():
 def answers(model):
     """What a model says of the fixed inputs, in a form that JSON holds."""
     if isinstance(model, sd.DeepCxTagger):
-        return {"predicted": [list(map(repr, row)) for row in model.predict(SENTENCES)]}
+        return {"predicted": [list(map(repr, row)) for row in model.predict(SENTENCES + UNSEEN)]}
     X, _ = sample()
     return {
         "predicted": model.predict(X).tolist(),
@@ -65,6 +66,10 @@ def fitted_models():
         "tree-lstm": sd.TreeLSTMClassifier(vectors, **net),
         "cnn": sd.CNNClassifier(vectors, **net),
         "maxent": sd.MaxEntClassifier(families, k=20, clusters=sd.BrownClusters(4)),
+        "parser": make_pipeline(
+            sd.SyntaxParser("en_core_web_sm", overwrite=True),
+            sd.MaxEntClassifier("dependency_rules", k=20),
+        ),
         "frozen": make_pipeline(encoder, StandardScaler(), LogisticRegression(C=0.01)),
     }
     for name, model in models.items():
@@ -74,6 +79,8 @@ def fitted_models():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         tiny = write_tiny_model("tiny")
         yield "fine-tuned", sd.TransformerClassifier(tiny, precision="float32", **net).fit(X, y)
+        pooler = sd.ArgumentPooler(sd.WordVectors.from_pretrained(tiny))
+        yield "subwords", make_pipeline(pooler, LogisticRegression()).fit(X, y)
     gold = [[sd.CausalInstance([2, 3], cause=[4], effect=[0, 1])], []]
     tagger = sd.DeepCxTagger(features=["words"], batch_size=4, random_state=0)
     yield "deepcx", tagger.fit(SENTENCES * 20, gold * 20)

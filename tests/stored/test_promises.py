@@ -60,11 +60,12 @@ def test_every_format_version_has_its_fixtures():
 @pytest.mark.filterwarnings("ignore:3 of 12 pair.s. are Chinese")
 @pytest.mark.parametrize("path", sorted(HERE.glob("models-*/*.skops")), ids=short)
 def test_a_stored_model_predicts_as_it_did(path, request):
-    if path.stem == "frozen":
-        request.getfixturevalue("hub_model")
+    if need := {"frozen": "hub_model", "parser": "spacy_models"}.get(path.stem):
+        request.getfixturevalue(need)
     found, expected = answers(load_model(path)), json.loads(path.with_suffix(".json").read_bytes())
     assert found["predicted"] == expected["predicted"]
-    np.testing.assert_allclose(*(a.get("probabilities", 0) for a in (found, expected)), atol=1e-4)
+    if "probabilities" in expected:  # The tagger has none.
+        np.testing.assert_allclose(found["probabilities"], expected["probabilities"], atol=1e-4)
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("study-*")), ids=short)
