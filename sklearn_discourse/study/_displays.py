@@ -103,6 +103,7 @@ class AccuracyDisplay(Display):
         ax.set_yticks(places, self.table.index)
         ax.set(xlabel="Accuracy, with its 95% interval", ylim=(len(places) - 0.5, -0.5))
         ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.locator_params(axis="x", nbins=5)  # Long names leave the axis little room.
         ax.grid(axis="x", alpha=0.3)
 
 

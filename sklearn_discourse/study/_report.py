@@ -31,6 +31,7 @@ table {{ border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabula
 th, td {{ padding: .25rem .7rem; border-bottom: 1px solid #ddd; text-align: left;
          vertical-align: top; }}
 th {{ position: sticky; top: 0; background: #f4f4f4; }}
+.summary :is(th, td:not(:last-child)) {{ white-space: nowrap; }}
 img {{ max-width: 100%; vertical-align: top; }}
 .scroll {{ max-height: 36rem; overflow: auto; margin-bottom: 1rem; }}
 </style>
@@ -72,7 +73,7 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
 def _section(comparison: Any, test: str) -> Iterator[str]:
     table = comparison._table_of(test)
     yield f"<h2>{'Cross-validation' if test == 'cv' else 'Set: ' + html.escape(test)}</h2>"
-    yield _table(summarise(table))
+    yield _table(summarise(table), "summary")
     yield _image(partial(comparison.plot_accuracy, test=test), "Accuracy of the systems")
     for number, figure in FIGURES.items():
         if not figure_cells(table, number).empty:
@@ -99,8 +100,9 @@ def _text(numbers: pd.Series, form: str) -> pd.Series:
     return pd.Series(["" if pd.isna(x) else form.format(x) for x in numbers], numbers.index, str)
 
 
-def _table(frame: pd.DataFrame) -> str:
-    return f'<div class="scroll">{frame.to_html(index=False, border=0, escape=True)}</div>'
+def _table(frame: pd.DataFrame, kind: str | None = None) -> str:
+    table = frame.to_html(index=False, border=0, escape=True, classes=kind)
+    return f'<div class="scroll">{table}</div>'
 
 
 def _image(plot: Callable[..., Any], description: str) -> str:
