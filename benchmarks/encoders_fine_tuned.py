@@ -1,6 +1,6 @@
-"""Accuracy of TransformerClassifier on GUM: its aids on dev, then the best of them on test.
+"""Accuracy of TransformerClassifier on GUM: two seeds on test, or with --options its aids on dev.
 
-Finished fits are not run again, so the winner's first seed costs nothing more.
+Each fit has one thread, two run at once, and finished ones are not run again.
 """
 
 import math
@@ -14,59 +14,72 @@ from _encoders import (
     make_parser,
     percent,
 )
+from sklearn.metrics import log_loss
 
 from sklearn_discourse import TransformerClassifier
 from sklearn_discourse.datasets import load_gum
 from sklearn_discourse.study import compare
 
-SETTINGS = "top_layers", "max_epochs", "learning_rate"
+AIDS = "extra_rows", "connective_start", "top_level_weight"
+# A sixth of the default's cost. Few layers and steps need a higher rate to get anywhere.
+CHEAP = {"top_layers": 2, "max_epochs": 2, "learning_rate": 2e-4, "early_stopping": False}
 
 
-def candidates(options):
-    """The slowest comes first, so that no worker is left with it at the end."""
-    both = load_gum(DATA / "gum", split="train", types=["Implicit", "Explicit"])
-    start = {"connective_start": True}
-    aids = {
-        "connective start, extra rows": start
-        | {"extra_rows": both[:2000] if options.smoke else both},
-        "connective start, top level": start | {"top_level_weight": 0.5},
-        "connective start": start,
-        "no aid": {},
-    }
-    given = {name: value for name in SETTINGS if (value := getattr(options, name)) is not None}
-    return {
-        name: TransformerClassifier(options.smoke or ENGLISH, verbose=True, **given, **aid)
-        for name, aid in aids.items()
-    }
+def make_model(options, aids, **settings):
+    values = {"connective_start": True, "top_level_weight": 0.5}
+    if "extra_rows" in aids:
+        both = load_gum(DATA / "gum", split="train", types=["Implicit", "Explicit"])
+        values["extra_rows"] = both[: len(both) // 5] if options.smoke else both
+    given = {name: getattr(options, name) for name in ("top_layers", "max_epochs", "learning_rate")}
+    settings |= {name: value for name, value in given.items() if value is not None}
+    settings |= {name: values[name] for name in aids}
+    return TransformerClassifier(options.smoke or ENGLISH, n_threads=1, verbose=True, **settings)
 
 
-def main(options):
+def run(models, train, options, folder, **arguments):
+    out = build_folder(options) / folder
+    return compare(models, train, seeds=options.seeds, n_jobs=options.jobs, out=out, **arguments)
+
+
+def judge_aids(options):
+    train, dev, _ = gum_splits(options)
+    models = {aid: make_model(options, [aid], **CHEAP) for aid in AIDS}
+    models["none"] = make_model(options, [], **CHEAP)
+    table = run(models, train, options, "aids", test=dev, scoring=gold_log_probability).table
+    print_header("Aid", "Dev accuracy", "Macro F1", "Log loss", "p against the best", "Minutes")
+    for name, row in table.drop("majority").iterrows():
+        scores = percent(row.accuracy), percent(row.macro_f1), f"{-row.score:.3f}"
+        p_value = "" if math.isnan(row.p_value) else f"{row.p_value:.2f}"
+        print_row(name, *scores, p_value, f"{row.fit_time / 60:.1f}")
+
+
+def gold_log_probability(model, X, y):
+    """Like "neg_log_loss", which refuses a dev set that lacks one of the senses."""
+    return -log_loss(y, model.predict_proba(X), labels=model.classes_)
+
+
+def test(options):
     train, dev, test = gum_splits(options)
-    models = candidates(options)
-    shared = {"dev": dev, "test": test, "out": build_folder(options) / "fine-tuned"}
-
-    table = compare(models, train, n_jobs=options.jobs, **shared).table.loc[list(models)]
-    print_header("Aids", "Dev accuracy", "Minutes a fit")
-    for name, row in table.iterrows():
-        print_row(name, percent(row.dev_accuracy), f"{row.fit_time / 60:.0f}")
-
-    best = table.dev_accuracy.idxmax()
-    winner = {"fine-tuned": models[best]}
-    jobs = min(options.jobs, max(options.seeds - 1, 1))
-    row = compare(winner, train, seeds=options.seeds, n_jobs=jobs, **shared).table.loc["fine-tuned"]
-    spread = "" if math.isnan(row.accuracy_std) else f" ± {percent(row.accuracy_std)}"
-    interval = f"{percent(row.ci_low)} to {percent(row.ci_high)}"
-    print_header("Best on dev", "Dev", "Test", "95% interval", "Macro F1")
-    accuracies = percent(row.dev_accuracy), percent(row.accuracy) + spread
-    print_row(best, *accuracies, interval, percent(row.macro_f1))
+    models = {"fine-tuned": make_model(options, options.aids)}
+    result = run(models, train, options, "fine-tuned", dev=dev, test=test)
+    print_header("Model", "Dev", "Test", "95% interval", "Macro F1", "Minutes a fit")
+    for name, row in result.table.iterrows():
+        spread = "" if math.isnan(row.accuracy_std) else f" ± {percent(row.accuracy_std)}"
+        accuracies = percent(row.dev_accuracy), percent(row.accuracy) + spread
+        interval = f"{percent(row.ci_low)} to {percent(row.ci_high)}"
+        print_row(name, *accuracies, interval, percent(row.macro_f1), f"{row.fit_time / 60:.1f}")
 
 
 if __name__ == "__main__":
     parser = make_parser(__doc__)
+    parser.add_argument("--options", action="store_true", help=f"compare the aids, with {CHEAP}")
+    parser.add_argument("--aids", nargs="+", choices=AIDS, default=[], help="use these on test")
     parser.add_argument("--top-layers", type=int)
     parser.add_argument("--max-epochs", type=int)
     parser.add_argument("--learning-rate", type=float)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, help="by default 2, or 1 with --options")
     parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    options.seeds = options.seeds or (1 if options.options else 2)
     keep_freed_memory()
-    main(parser.parse_args())
+    (judge_aids if options.options else test)(options)
