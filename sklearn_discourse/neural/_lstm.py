@@ -41,7 +41,7 @@ def make_sequences(
     tokens: EmbeddedPairs, max_length: int | None, arguments: np.ndarray, device: torch.device
 ) -> Sequences:
     """Gather the arguments' vectors, and plan their blocks."""
-    lengths = tokens.lengths[arguments].clip(max=max_length)
+    lengths = np.clip(tokens.lengths[arguments], 0, max_length)
     vectors = tokens.gather(ranges(tokens.offsets[arguments], lengths))
     starts = first_rows(lengths)
     places = np.empty(len(vectors), dtype=np.int64)

@@ -126,7 +126,9 @@ class Trainer(NeuralNet):
             )
 
     def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
-        self._progress.set_postfix({k: v for k, v in self.history[-1].items() if k in _CURVES})
+        last = self.history[-1]
+        # Dev accuracy leads, as a narrow terminal cuts off the end.
+        self._progress.set_postfix({name: last[name] for name in _CURVES[::-1] if name in last})
 
     def _learn(self, batches: Batches) -> Iterator[torch.Tensor]:
         module, criterion, optimizer = self.module_.train(), self.criterion_, self.optimizer_

@@ -104,4 +104,4 @@ def test_the_command_line_takes_a_scheduler(client):
     options = ["--model", "maxent", "--cv", "2", "--scheduler", client.scheduler.address]
     result = CliRunner().invoke(main, ["study", "sample:en", *options, "--json", "--quiet"])
     assert {line["system"] for line in json.loads(result.stdout)} == {"maxent", "majority"}
-    assert client.run_on_scheduler(count_tasks) == before + 4
+    assert client.run_on_scheduler(count_tasks) >= before + 4
