@@ -15,7 +15,7 @@ from sklearn_discourse.datasets import load_gum
 
 ROOT = Path(__file__).parents[1]
 ENGLISH, CHINESE = "FacebookAI/roberta-base", "google-bert/bert-base-chinese"
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+SMALL, TINY = "distilbert/distilroberta-base", "sentence-transformers/all-MiniLM-L6-v2"
 PENALTIES = [0.001, 0.003, 0.01, 0.03]
 SPLITS = ["train", "dev", "test"]
 

@@ -76,11 +76,11 @@ def main(options):
     train, dev, test = gum_splits(options)
     models = {
         "feedforward": make_pipeline(ArgumentPooler(), FeedforwardClassifier()),
-        "MaxEnt": MaxEntClassifier(),
+        "MaxEnt, word pairs": MaxEntClassifier(),
         "CNN": CNNClassifier(),
         "LSTM": LSTMClassifier(),
         "Tree-LSTM": TreeLSTMClassifier(),
-        "MiniLM-L6, frozen": frozen(SMALL, options),
+        "distilroberta-base, frozen": frozen(SMALL, options),
         "roberta-base, frozen": frozen(ENGLISH, options),
     }
     held_out = {"dev": dev, "test": test, "out": folder / "every-model"}

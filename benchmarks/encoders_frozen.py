@@ -5,6 +5,7 @@ from _encoders import (
     CHINESE,
     ENGLISH,
     SMALL,
+    TINY,
     build_folder,
     frozen,
     gum_splits,
@@ -27,7 +28,7 @@ def report(title, result):
 
 def gum(options):
     train, dev, test = gum_splits(options)
-    models = {name: frozen(name, options) for name in (ENGLISH, SMALL)}
+    models = {name: frozen(name, options) for name in (ENGLISH, SMALL, TINY)}
     result = compare(models, train, dev=dev, test=test, out=build_folder(options) / "frozen-gum")
     report(f"GUM, {len(test)} test rows", result)
 
