@@ -156,19 +156,17 @@ class _Labeller:
             return self._predict([row.pair for row in rows])
 
     def _predict(self, pairs: list[Any]) -> list[list[Any]]:
-        from sklearn_discourse.study._fitting import final_step
+        from sklearn_discourse.study._fitting import predict_with_probabilities
 
-        if len(self.columns) == 1:
-            return [[label] for label in self._model.predict(pairs).tolist()]
-        probabilities = self._model.predict_proba(pairs)
-        classes = self._model.classes_.tolist()
-        # Our classifiers predict the most probable sense; another may have a threshold of its own.
-        if type(final_step(self._model)).__module__.startswith("sklearn_discourse."):
-            chosen = probabilities.argmax(axis=1).tolist()
-        else:
-            chosen = [classes.index(label) for label in self._model.predict(pairs).tolist()]
+        labels, probabilities = predict_with_probabilities(self._model, pairs)
+        if probabilities is None:
+            return [[label] for label in labels.tolist()]
+        column = {label: index for index, label in enumerate(self._model.classes_.tolist())}
         rounded = probabilities.astype(float).round(6).tolist()
-        return [[classes[i], row[i], *row] for i, row in zip(chosen, rounded, strict=True)]
+        return [
+            [label, row[column[label]], *row]
+            for label, row in zip(labels.tolist(), rounded, strict=True)
+        ]
 
 
 def _is_whole(row: "Row") -> bool:

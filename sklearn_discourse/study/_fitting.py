@@ -45,9 +45,10 @@ def run_fit(estimator: Any, corpus: Corpus, fold: Fold) -> Fit:
                 model = _fit(clone(estimator), train.data, train.target, train.groups, dev, chosen)
             fit = Fit(len(fold.dev), seconds=time.perf_counter() - start)
             pairs = corpus.data[np.concatenate([fold.dev, fold.test])]
-            fit.predicted = list(map(str, model.predict(pairs)))
-            if hasattr(model, "predict_proba"):
-                fit.probabilities = np.asarray(model.predict_proba(pairs), dtype=np.float32)
+            predicted, probabilities = predict_with_probabilities(model, pairs)
+            fit.predicted = list(map(str, predicted))
+            if probabilities is not None:
+                fit.probabilities = np.asarray(probabilities, dtype=np.float32)
                 fit.classes = list(map(str, model.classes_))
             fit.history = list(getattr(final_step(model), "history_", ()))
             fit.chosen = {name: repr(value) for name, value in chosen.items()}
@@ -55,6 +56,17 @@ def run_fit(estimator: Any, corpus: Corpus, fold: Fold) -> Fit:
             return Fit(error=f"{type(error).__name__}: {error}")
     fit.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
     return fit
+
+
+def predict_with_probabilities(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the labels and any probabilities, running a costly model only once if that is safe."""
+    if not hasattr(model, "predict_proba"):
+        return model.predict(X), None
+    probabilities = model.predict_proba(X)
+    # Our classifiers predict the most probable sense; another may have a threshold of its own.
+    if type(final_step(model)).__module__.startswith("sklearn_discourse."):
+        return model.classes_[probabilities.argmax(axis=1)], probabilities
+    return model.predict(X), probabilities
 
 
 def final_step(estimator: Any) -> Any:
