@@ -5,6 +5,8 @@ Each fit has one thread, two run at once, and finished ones are not run again.
 
 import math
 
+import numpy as np
+import torch
 from _common import DATA, print_header, print_row
 from _encoders import (
     ENGLISH,
@@ -20,20 +22,35 @@ from sklearn_discourse import TransformerClassifier
 from sklearn_discourse.datasets import load_gum
 from sklearn_discourse.study import compare
 
-AIDS = "extra_rows", "connective_start", "top_level_weight"
+AIDS = "extra_rows", "connective_start", "top_level_loss"
 # A sixth of the default's cost. Few layers and steps need a higher rate to get anywhere.
 CHEAP = {"top_layers": 2, "max_epochs": 2, "learning_rate": 2e-4, "early_stopping": False}
 
 
+class WithTopLevelLoss(TransformerClassifier):
+    """Adds half the loss on a label's part before its first dot. On dev, that does not help."""
+
+    def _make_criterion(self):
+        criterion = super()._make_criterion()
+        tops = np.array([label.partition(".")[0] for label in self.classes_])
+        is_other_class = torch.from_numpy(tops[:, None] != tops)
+
+        def loss(scores, targets):
+            own = scores.masked_fill(is_other_class.to(scores.device)[targets], -torch.inf)
+            return criterion(scores, targets) + 0.5 * (scores.logsumexp(1) - own.logsumexp(1))
+
+        return loss
+
+
 def make_model(options, aids, **settings):
-    values = {"connective_start": True, "top_level_weight": 0.5}
+    settings["connective_start"] = "connective_start" in aids
     if "extra_rows" in aids:
         both = load_gum(DATA / "gum", split="train", types=["Implicit", "Explicit"])
-        values["extra_rows"] = both[: len(both) // 5] if options.smoke else both
+        settings["extra_rows"] = both[: len(both) // 5] if options.smoke else both
     given = {name: getattr(options, name) for name in ("top_layers", "max_epochs", "learning_rate")}
     settings |= {name: value for name, value in given.items() if value is not None}
-    settings |= {name: values[name] for name in aids}
-    return TransformerClassifier(options.smoke or ENGLISH, n_threads=1, verbose=True, **settings)
+    classifier = WithTopLevelLoss if "top_level_loss" in aids else TransformerClassifier
+    return classifier(options.smoke or ENGLISH, n_threads=1, verbose=True, **settings)
 
 
 def run(models, train, options, folder, **arguments):
@@ -73,7 +90,9 @@ def test(options):
 if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--options", action="store_true", help=f"compare the aids, with {CHEAP}")
-    parser.add_argument("--aids", nargs="+", choices=AIDS, default=[], help="use these on test")
+    parser.add_argument(
+        "--aids", nargs="*", choices=AIDS, default=["connective_start"], help="use these on test"
+    )
     parser.add_argument("--top-layers", type=int)
     parser.add_argument("--max-epochs", type=int)
     parser.add_argument("--learning-rate", type=float)

@@ -1,8 +1,8 @@
-"""The schedule of fine-tuning, and three aids to it from the published systems."""
+"""The schedule of fine-tuning, and two aids to it from the published systems."""
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -14,8 +14,6 @@ from sklearn_discourse.datasets import Corpus
 from sklearn_discourse.neural._connectives import check_connectives, connectives_of, spellings
 from sklearn_discourse.neural._gap import GapTemplate
 from sklearn_discourse.text import Pair
-
-Criterion = Callable[[Tensor, Tensor], Tensor]
 
 
 def schedule(optimizer: torch.optim.Optimizer, n_steps: int, warmup: float) -> None:
@@ -31,12 +29,23 @@ def schedule(optimizer: torch.optim.Optimizer, n_steps: int, warmup: float) -> N
     optimizer.register_step_pre_hook(set_rate)
 
 
+def knows_connectives(template: GapTemplate, labels: Sequence[Any], language: str) -> bool:
+    """Say whether most labels have built-in connectives that the model can write."""
+    known = [
+        any(spellings(template, word) for word in connectives_of(label, language))
+        for label in labels
+    ]
+    return 2 * sum(known) > len(known)
+
+
 def connective_embeddings(
     table: Tensor,
     template: GapTemplate,
     labels: Sequence[Any],
     language: str,
     given: Mapping[Any, Sequence[str]],
+    *,
+    warn: bool,
 ) -> Tensor:
     """Return a column for each label: the mean of its connectives' rows in `table`, centred."""
     if strays := [label for label in given if label not in labels]:
@@ -57,28 +66,12 @@ def connective_embeddings(
         advice = "Name some, as in connective_start={label: ['because', 'so']}."
         if not means:
             raise ValueError(f"{problem} {advice}")
-        warnings.warn(f"{problem} They start from zero. {advice}", stacklevel=5)
+        if warn:
+            warnings.warn(f"{problem} They start from zero. {advice}", stacklevel=5)
     known = torch.stack(list(means.values()), dim=1)
     columns = table.new_zeros(table.shape[1], len(labels))
     columns[:, list(means)] = known - known.mean(dim=1, keepdim=True)
     return columns
-
-
-def with_top_level(criterion: Criterion, labels: Sequence[Any], weight: float) -> Criterion:
-    """Add the cross-entropy of the part of a label before its first dot, as its senses' sum."""
-    tops = np.array([str(label).partition(".")[0] for label in labels])
-    if len(set(tops)) == len(tops):
-        raise ValueError(
-            "top_level_weight needs labels that share a top level, as Temporal.Synchronous and "
-            "Temporal.Asynchronous do. Set it to 0 for these."
-        )
-    is_other_class = torch.from_numpy(tops[:, None] != tops)
-
-    def loss(scores: Tensor, targets: Tensor) -> Tensor:
-        own = scores.masked_fill(is_other_class.to(scores.device)[targets], -torch.inf)
-        return criterion(scores, targets) + weight * (scores.logsumexp(1) - own.logsumexp(1))
-
-    return loss
 
 
 def explicit_rows(corpus: Corpus, training: Sequence[Pair], labels: Sequence[Any]) -> Corpus:

@@ -16,11 +16,10 @@ from sklearn_discourse.datasets import Corpus
 from sklearn_discourse.neural._base import NEURAL_ATTRIBUTES, NEURAL_PARAMETERS, NeuralClassifier
 from sklearn_discourse.neural._batches import Examples
 from sklearn_discourse.neural._fine_tuning import (
-    Criterion,
     connective_embeddings,
     explicit_rows,
+    knows_connectives,
     schedule,
-    with_top_level,
 )
 from sklearn_discourse.neural._gap import GapTexts
 from sklearn_discourse.neural._gap_network import GapNetwork
@@ -56,12 +55,11 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
     warmup : float
         The share of the steps over which the learning rate rises to `learning_rate`. It then falls
         in a line, to zero at the end of `max_epochs`.
-    connective_start : bool or dict
+    connective_start : "auto", bool or dict
         Keep the model's head for masked words, and start each sense from the output embeddings of
         its connectives. Those of the PDTB's and CDTB's senses are built in; a dict gives a list of
-        connectives for any label. It needs ``hidden_layer_sizes=()``.
-    top_level_weight : float
-        The weight of a second loss, on the part of the label before its first dot.
+        connectives for any label. It needs ``hidden_layer_sizes=()``. ``"auto"`` does so where it
+        can: if the model has that head, and most labels have built-in connectives.
     extra_rows : Corpus, optional
         The corpus that `X` comes from, loaded with its explicit relations too. Training opens with
         one epoch on those, without their connectives. Only the documents of the training pairs
@@ -78,6 +76,8 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         Its commit, or a digest of the folder's files.
     config_ : str
         The model's architecture, as JSON.
+    connective_start_ : bool
+        Whether training started from the connectives.
     n_extra_rows_ : int
         How many explicit relations were trained on.
     {NEURAL_ATTRIBUTES}
@@ -104,8 +104,7 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         precision: str = "auto",
         top_layers: int | None = None,
         warmup: float = 0.1,
-        connective_start: bool | Mapping[Any, Sequence[str]] = False,
-        top_level_weight: float = 0.0,
+        connective_start: str | bool | Mapping[Any, Sequence[str]] = "auto",
         extra_rows: Corpus | None = None,
         hidden_layer_sizes: Sequence[int] = (),
         optimizer: str = "adamw",
@@ -131,7 +130,6 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         self.top_layers = top_layers
         self.warmup = warmup
         self.connective_start = connective_start
-        self.top_level_weight = top_level_weight
         self.extra_rows = extra_rows
         self.hidden_layer_sizes = hidden_layer_sizes
         self.optimizer = optimizer
@@ -161,10 +159,9 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         if self.top_layers is not None:
             check_count(self.top_layers, "top_layers")
         check_number(self.warmup, "warmup", allow_zero=True, below=1)
-        check_number(self.top_level_weight, "top_level_weight", allow_zero=True)
         if not isinstance(self.connective_start, Mapping):
-            check_choice(self.connective_start, "connective_start", (True, False))
-        if self.connective_start and self._hidden_sizes():
+            check_choice(self.connective_start, "connective_start", ("auto", True, False))
+        if self.connective_start and self.connective_start != "auto" and self._hidden_sizes():
             raise ValueError("connective_start needs hidden_layer_sizes=().")
         extra = self.extra_rows
         if isinstance(extra, str):
@@ -184,9 +181,19 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
             settings = json.loads(load_config(checkpoint).to_json_string(use_diff=False))
             settings.pop("_name_or_path", None)
             self.config_ = json.dumps(settings)
+            self.connective_start_ = self._starts_from_connectives(pairs, settings)
             if Path(self.model_).is_absolute():
                 self.model_ = Path(self.model_).name
         return self._fill(pairs)
+
+    def _starts_from_connectives(self, pairs: Sequence[Pair], settings: dict[str, Any]) -> bool:
+        if self.connective_start != "auto":
+            return bool(self.connective_start)
+        return (
+            not self._hidden_sizes()
+            and any(name.endswith("ForMaskedLM") for name in settings.get("architectures") or ())
+            and knows_connectives(self._template, self.classes_.tolist(), main_language(pairs))
+        )
 
     def _fill(self, pairs: Sequence[Pair]) -> GapTexts:
         texts = self._template.fill(pairs, self.max_length)
@@ -196,7 +203,7 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
     def _make_module(self) -> GapNetwork:
         # This may come from a stranger's file, and an "implementation" can name code on the Hub.
         settings = json.loads(self.config_, object_hook=_without_implementations)
-        auto_class = "AutoModelForMaskedLM" if self.connective_start else "AutoModel"
+        auto_class = "AutoModelForMaskedLM" if self.connective_start_ else "AutoModel"
         with quiet_transformers() as transformers:
             encoder = getattr(transformers, auto_class).from_config(
                 transformers.AutoConfig.for_model(**settings),
@@ -215,19 +222,23 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
     ) -> GapNetwork:
         pairs = [train.inputs.pairs[row] for row in train.rows]
         labels = self.classes_.tolist()
-        self._make_criterion()  # What can fail should do so before the long work.
         extra = self._extra_examples(pairs, labels)
         self.n_extra_rows_ = len(extra or ())
 
         name = self.model_ if self.model is None else os.fspath(self.model)
         checkpoint = Checkpoint.find(name, self.revision_)
-        encoder = load_network(checkpoint, with_word_head=bool(self.connective_start))
+        encoder = load_network(checkpoint, with_word_head=self.connective_start_)
         words = encoder.get_output_embeddings()
         network = self._wrap(encoder, device)
-        if self.connective_start:
+        if self.connective_start_:
             given = self.connective_start if isinstance(self.connective_start, Mapping) else {}
             network.head.weights[0].data = connective_embeddings(
-                words.weight.detach(), self._template, labels, main_language(pairs), given
+                words.weight.detach(),
+                self._template,
+                labels,
+                main_language(pairs),
+                given,
+                warn=self.connective_start != "auto",
             )
         network.to(device).freeze(self.top_layers)
 
@@ -256,12 +267,6 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         targets = np.array([labels.index(label) for label in rows.target])
         texts = self._fill(list(map(tuple, rows.data)))
         return Examples(texts, np.arange(len(rows)), targets, np.ones(len(rows)))
-
-    def _make_criterion(self) -> Criterion:
-        criterion = super()._make_criterion()
-        if self.top_level_weight:
-            return with_top_level(criterion, self.classes_.tolist(), self.top_level_weight)
-        return criterion
 
     def _make_optimizer(
         self, parameters: Any, lr: float, *, device: torch.device, n_rows: int, n_epochs: int = 0

@@ -13,8 +13,7 @@ from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn_discourse import load_model, save_model
 from sklearn_discourse.datasets import load_sample
 from sklearn_discourse.neural import TransformerClassifier, _gap_network, _transformer
-from sklearn_discourse.neural._fine_tuning import explicit_rows, schedule, with_top_level
-from sklearn_discourse.neural._head import cross_entropy
+from sklearn_discourse.neural._fine_tuning import explicit_rows, schedule
 from sklearn_discourse.study import compare
 from sklearn_discourse.text import check_pairs, pair_array
 
@@ -27,7 +26,7 @@ THOROUGH = {"max_epochs": 10, "early_stopping": False, "dropout": 0}
 @pytest.fixture
 def model(tiny_model):
     settings = {"learning_rate": 0.01, "max_epochs": 2, "precision": "float32", "device": "cpu"}
-    return TransformerClassifier(tiny_model, random_state=0, **settings)
+    return TransformerClassifier(tiny_model, connective_start=False, random_state=0, **settings)
 
 
 def make_corpus(rows):
@@ -159,14 +158,26 @@ def test_no_given_connective_is_dropped_in_silence(model):
         model.set_params(connective_start={y[0]: 3}).fit(X, y)
 
 
-def test_the_top_level_loss_adds_up_a_classs_senses(model):
-    scores = torch.tensor([[0.5, 0.3, 0.2]] * 2).log()
-    loss = with_top_level(cross_entropy, ["A.x", "A.y", "B"], 2)(scores, torch.tensor([1, 2]))
-    np.testing.assert_allclose(loss, -np.log([0.3 * 0.8**2, 0.2 * 0.2**2]), rtol=1e-5)
-    plain = clone(model).fit(X, y).history_[0]["train_loss"]
-    assert model.set_params(top_level_weight=1).fit(X, y).history_[0]["train_loss"] > plain + 0.2
-    with pytest.raises(ValueError, match="share a top level"):
-        model.fit(X, ["Temporal", "Expansion"] * 30)
+@pytest.mark.parametrize(
+    ("labels", "settings", "expected"),
+    [
+        (y, {}, True),
+        (["EntRel", *y[1:]], {}, True),
+        ([0, 1, 2] * 20, {}, False),
+        (y, {"hidden_layer_sizes": (4,)}, False),
+    ],
+)
+def test_by_default_it_starts_from_connectives_where_it_can(model, labels, settings, expected):
+    model.set_params(connective_start="auto", max_epochs=1, **settings).fit(X, labels)
+    assert model.connective_start_ is expected
+    assert any("cls.predictions" in name for name in model.weights_) is expected
+    assert len(model.predict(X)) == len(X)
+
+
+def test_by_default_a_model_needs_no_head_for_masked_words(model, tmp_path):
+    folder = shutil.copytree(model.model, tmp_path / "model")
+    transformers.AutoModel.from_pretrained(folder).save_pretrained(folder)
+    assert not model.set_params(model=folder, connective_start="auto").fit(X, y).connective_start_
 
 
 @pytest.mark.parametrize("through", ["cross_validate", "compare"])
@@ -267,7 +278,6 @@ def test_a_saved_configuration_cannot_choose_code(model):
     [
         {"top_layers": 0},
         {"warmup": 1},
-        {"top_level_weight": -1},
         {"connective_start": "yes"},
         {"connective_start": True, "hidden_layer_sizes": (4,)},
         {"extra_rows": X},
@@ -282,7 +292,7 @@ def test_bad_parameters_are_named(model, setting):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"precision": "auto", "top_layers": 2, "connective_start": True, "top_level_weight": 1}],
+    [{}, {"precision": "auto", "top_layers": 2, "connective_start": True}],
     ids=["plain", "options"],
 )
 def test_cuda_learns_and_the_model_predicts_on_the_cpu(model, settings):

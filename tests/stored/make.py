@@ -78,7 +78,8 @@ def fitted_models():
     yield "search", search.fit(X, y, groups=[row // 3 for row in range(len(y))])
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         tiny = write_tiny_model("tiny")
-        yield "fine-tuned", sd.TransformerClassifier(tiny, precision="float32", **net).fit(X, y)
+        tuned = sd.TransformerClassifier(tiny, precision="float32", **net)
+        yield "fine-tuned", tuned.set_params(hidden_layer_sizes=()).fit(X, y)
         pooler = sd.ArgumentPooler(sd.WordVectors.from_pretrained(tiny))
         yield "subwords", make_pipeline(pooler, LogisticRegression()).fit(X, y)
     gold = [[sd.CausalInstance([2, 3], cause=[4], effect=[0, 1])], []]
