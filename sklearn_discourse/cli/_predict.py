@@ -91,7 +91,7 @@ def predict(
 
         source = sources[0] if len(sources) == 1 else "the input"
         labeller = _Labeller(model, source)
-        header, rows = open_source(sources, kind, reading)
+        header, rows = open_source(sources, kind, reading, out)
         added = [prefix + name for name in labeller.columns]
         if clashes := [name for name in added if name in header]:
             raise ValueError(f"{source} already has a column {clashes[0]!r}. Add --prefix new_.")

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sklearn_discourse.cli._options import BUILT_IN, Reading, check_unused, read_corpus
+from sklearn_discourse.cli._output import check_output
 from sklearn_discourse.datasets import Corpus, CorpusError, adjacent_pairs, load_table
 from sklearn_discourse.datasets._brat import document_names
 from sklearn_discourse.datasets._columns import Choice
-from sklearn_discourse.datasets._detect import _loader_for
+from sklearn_discourse.datasets._detect import _loader_for, relation_loader
 from sklearn_discourse.datasets._files import (
     blaming,
     check_not_repeated,
@@ -43,7 +44,9 @@ class Source(NamedTuple):
     rows: Iterator[Row]
 
 
-def open_source(names: Sequence[str], kind: str | None, reading: Reading) -> Source:
+def open_source(
+    names: Sequence[str], kind: str | None, reading: Reading, out: str | None
+) -> Source:
     """Open the input as a ``table``, a ``corpus`` or ``text``; by default, as what it seems."""
     for name in names:
         check_not_pipe(name)
@@ -52,26 +55,30 @@ def open_source(names: Sequence[str], kind: str | None, reading: Reading) -> Sou
         return _from_corpus(read_corpus(names, reading, labelled=False))
     if set(kinds.values()) == {"text"}:
         check_unused(reading, ["encoding"], "a plain document")
-        return _from_texts(find_texts(list(map(existing, names))), reading.get("encoding", _UTF8))
+        return _from_texts(
+            find_texts(list(map(existing, names)), out), reading.get("encoding", _UTF8)
+        )
     if len(names) > 1:
-        other = next(name for name in names if kinds[name] != "text")
+        examples = " and ".join({kind: f"{name} ({kind})" for name, kind in kinds.items()}.values())
         raise ValueError(
-            f"Several inputs must be all plain documents or all corpora, and {other} was read as "
-            f"a {kinds[other]}. Label it on its own, or add --as text or --as corpus."
+            f"Several inputs must be all plain documents or all corpora; got {examples}. "
+            "Label a table on its own, or add --as text or --as corpus."
         )
     check_unused(reading, [*_TABLE_OPTIONS, "encoding"], "a streamed table; add --as corpus")
     table = _open_table(path := existing(names[0]), reading)
     return Source(table.header, _table_rows(path, table))
 
 
-def find_texts(paths: Sequence[Path]) -> dict[str, Path]:
-    """Name the given files, and the .txt files of the given folders."""
+def find_texts(paths: Sequence[Path], out: str | None) -> dict[str, Path]:
+    """Name the given files, and the .txt files of the given folders. `out` may be none of them."""
     files = []
     for path in paths:
         if not (found := _texts_in(path) if path.is_dir() else [path]):
             raise ValueError(f"{path} holds no .txt file.")
         files += found
     check_not_repeated(files)
+    if out is not None:
+        check_output(out, map(str, files))
     if len(named := document_names(files, paths)) < len(files):
         twin = next(file for file in files if file not in named.values())
         raise ValueError(f"{twin} has the name of another document, but for its suffix.")
@@ -94,6 +101,7 @@ def _guess_kind(name: str, reading: Reading) -> str:
             return "corpus"
     except CorpusError:
         if path.is_dir() and _texts_in(path):
+            _check_no_data_in(path)
             return "text"
         if path.is_dir() or path.suffix.casefold() not in ("", *TEXT_SUFFIXES):
             raise
@@ -101,6 +109,16 @@ def _guess_kind(name: str, reading: Reading) -> str:
         if path.suffix.casefold() not in TEXT_SUFFIXES:
             return "table"
     return "table" if names_columns or _is_tabular(path, reading) else "text"
+
+
+def _check_no_data_in(folder: Path) -> None:
+    """Refuse a folder whose .txt files may be only the notes to its tables or corpora."""
+    for file in visible_files(folder):
+        if file.suffix.casefold() not in TEXT_SUFFIXES and relation_loader(file):
+            raise ValueError(
+                f"{folder} holds both .txt files and data such as {file}. Name the data, or add "
+                "--as text to label the .txt files."
+            ) from None
 
 
 def _is_tabular(path: Path, reading: Reading) -> bool:
@@ -158,6 +176,8 @@ def _sentence_rows(files: dict[str, Path], encoding: str) -> Iterator[Row]:
         for number, ((a, b), spans) in enumerate(zip(pairs.data, pairs.spans, strict=True), 1):
             offsets = *spans[0].characters[0], *spans[1].characters[0]
             yield Row((a, b), [name, a.text, b.text, *offsets], f"pair {number} of {name}")
+    if len(too_short) == len(files) > 1:
+        raise ValueError(f"None of the {len(files):,} documents has a paragraph of two sentences.")
     if len(too_short) == len(files):
         raise ValueError(
             f"{too_short[0]} was read as a plain document, and no paragraph of it has two "

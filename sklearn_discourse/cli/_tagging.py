@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from sklearn_discourse.cli._causal import check_not_relations, token_limit
 from sklearn_discourse.cli._options import BUILT_IN, Reading, check_unused
-from sklearn_discourse.cli._output import BatchReporter, check_output, progress
+from sklearn_discourse.cli._output import BatchReporter, progress
 from sklearn_discourse.cli._sources import TEXT_SUFFIXES, check_not_pipe, find_texts
 from sklearn_discourse.cli._writers import open_output, write_rows
 from sklearn_discourse.datasets import CorpusError
@@ -44,10 +44,10 @@ def tag_documents(
     reading: Reading,
 ) -> None:
     """Tag the documents, or each one in the folders, and write the instances as they come."""
-    files = find_texts([_text_path(source, is_text) for source in sources])
+    files = find_texts(
+        [_text_path(source, is_text) for source in sources], None if format == "brat" else out
+    )
     check_unused(reading, ["encoding"], "deepcx")
-    if out is not None and format != "brat":
-        check_output(out, map(str, files.values()))
     # None shows the bar on a terminal only; lines printed there would run through it.
     with tqdm(unit=" sentences", leave=False, disable=quiet or not out or None) as bar:
         tagger = _StreamTagger(model, bar)

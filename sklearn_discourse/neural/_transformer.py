@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -181,19 +182,9 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
             settings = json.loads(load_config(checkpoint).to_json_string(use_diff=False))
             settings.pop("_name_or_path", None)
             self.config_ = json.dumps(settings)
-            self.connective_start_ = self._starts_from_connectives(pairs, settings)
             if Path(self.model_).is_absolute():
                 self.model_ = Path(self.model_).name
         return self._fill(pairs)
-
-    def _starts_from_connectives(self, pairs: Sequence[Pair], settings: dict[str, Any]) -> bool:
-        if self.connective_start != "auto":
-            return bool(self.connective_start)
-        return (
-            not self._hidden_sizes()
-            and any(name.endswith("ForMaskedLM") for name in settings.get("architectures") or ())
-            and knows_connectives(self._template, self.classes_.tolist(), main_language(pairs))
-        )
 
     def _fill(self, pairs: Sequence[Pair]) -> GapTexts:
         texts = self._template.fill(pairs, self.max_length)
@@ -227,8 +218,9 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
 
         name = self.model_ if self.model is None else os.fspath(self.model)
         checkpoint = Checkpoint.find(name, self.revision_)
-        encoder = load_network(checkpoint, with_word_head=self.connective_start_)
+        encoder = self._load_encoder(checkpoint, labels, main_language(pairs))
         words = encoder.get_output_embeddings()
+        self.connective_start_ = words is not None
         network = self._wrap(encoder, device)
         if self.connective_start_:
             given = self.connective_start if isinstance(self.connective_start, Mapping) else {}
@@ -259,6 +251,16 @@ class TransformerClassifier(PretrainedMixin, NeuralClassifier):
         if dev is not None and dev.inputs is not train.inputs:
             network.keep_frozen_states(dev.inputs, device)
         return network
+
+    def _load_encoder(self, checkpoint: Checkpoint, labels: list[Any], language: str) -> Any:
+        """Load the encoder, with its head for masked words if training is to start from that."""
+        if self.connective_start != "auto":
+            return load_network(checkpoint, with_word_head=bool(self.connective_start))
+        if not self._hidden_sizes() and knows_connectives(self._template, labels, language):
+            # Only loading tells: a sentence encoder's configuration may name a head that it lacks.
+            with suppress(ValueError):
+                return load_network(checkpoint, with_word_head=True)
+        return load_network(checkpoint, with_word_head=False)
 
     def _extra_examples(self, training: Sequence[Pair], labels: list[Any]) -> Examples | None:
         if self.extra_rows is None:

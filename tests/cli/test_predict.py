@@ -117,7 +117,9 @@ def test_several_documents_are_named_and_the_short_ones_counted(run, inputs):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("predict model.skops a.txt pairs.csv", "pairs.csv was read as a table"),
+        ("predict model.skops a.txt pairs.csv", "got a.txt (text) and pairs.csv (table)"),
+        ("predict model.skops .", "both .txt files and data such as pairs.csv"),
+        ("predict model.skops . --as text -o a.txt --format csv", "would overwrite a.txt"),
         ("predict model.skops a.txt ./a.txt", "is given twice"),
         ("predict model.skops a.txt a.md", "the name of another document"),
         ("info pairs.csv pairs.csv", "pairs.csv is given twice"),

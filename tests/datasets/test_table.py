@@ -173,6 +173,11 @@ def test_spellings_of_a_sense_and_several_senses(save):
     assert corpus.senses.tolist() == [("Cause",)] * 4 + [("None", "Cause")]
 
 
+def test_another_numbered_column_is_no_second_sense(save):
+    path = save("pairs.csv", "arg1,arg2,level1,level2\na,b,Contingency,Cause\n")
+    assert load_table(path, sense="level1").senses.tolist() == [("Contingency",)]
+
+
 def test_a_first_sense_does_not_outrank_a_label(save):
     with pytest.raises(CorpusError, match="Choose with sense="):
         load_table(save("pairs.csv", "arg1,arg2,label,sense1\na,b,Cause,List\n"))

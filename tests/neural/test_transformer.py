@@ -177,6 +177,7 @@ def test_by_default_it_starts_from_connectives_where_it_can(model, labels, setti
 def test_by_default_a_model_needs_no_head_for_masked_words(model, tmp_path):
     folder = shutil.copytree(model.model, tmp_path / "model")
     transformers.AutoModel.from_pretrained(folder).save_pretrained(folder)
+    shutil.copy(f"{model.model}/config.json", folder)  # It still names the head.
     assert not model.set_params(model=folder, connective_start="auto").fit(X, y).connective_start_
 
 
