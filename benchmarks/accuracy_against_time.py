@@ -40,7 +40,7 @@ def milliseconds_a_pair(model, train, test):
         model.set_params(gapencoder__memory=None, gridsearchcv=LogisticRegression(C=0.001))
     if isinstance(model, TransformerClassifier):
         model.set_params(early_stopping=False, top_layers=1)
-    if is_frozen or isinstance(model, TransformerClassifier):
+    if is_pretrained := is_frozen or isinstance(model, TransformerClassifier):
         train = train[:: len(train) // 32]
     model.fit(train.data, train.target)
 
@@ -48,8 +48,9 @@ def milliseconds_a_pair(model, train, test):
         recent_encodings.clear()
         model.predict(test.data)
 
-    # The first run also loads the encoder and compiles its kernels.
-    return 1000 * best_times({"predict": predict}, repeats=2)["predict"] / len(test)
+    model.predict(test.data[:8])  # This loads an encoder and compiles its kernels.
+    seconds = best_times({"predict": predict}, repeats=1 if is_pretrained else 3)["predict"]
+    return 1000 * seconds / len(test)
 
 
 def draw(points, majority, path):
