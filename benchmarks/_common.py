@@ -2,12 +2,15 @@
 
 import os
 import statistics
+import sys
 import time
 import tracemalloc
 from pathlib import Path
 
 DATA = Path(os.environ.get("SKLEARN_DISCOURSE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SEEDS = (0, 1, 2)
+#: Leave out the largest inputs, on which the stock recipes take minutes.
+IS_QUICK = "--quick" in sys.argv
 
 
 def best_times(recipes, *, repeats=3, clock=time.process_time):

@@ -1,7 +1,7 @@
 """information_gain beside mutual_info_classif, on word pairs from GUM's training set."""
 
 import numpy as np
-from _common import DATA, best_times, peak_megabytes, print_header, print_row
+from _common import DATA, IS_QUICK, best_times, peak_megabytes, print_header, print_row
 from sklearn.feature_selection import mutual_info_classif
 
 from sklearn_discourse import WordPairs, information_gain
@@ -10,7 +10,7 @@ from sklearn_discourse.datasets import load_gum
 
 def main():
     pairs, y = load_gum(DATA / "gum", split="train", return_X_y=True)
-    X = WordPairs(min_df=5).fit_transform(pairs).astype(np.int32)
+    X = WordPairs(min_df=30 if IS_QUICK else 5).fit_transform(pairs).astype(np.int32)
     scores = {}
 
     def ours():

@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import conllu
-from _common import DATA, print_header, print_row
+from _common import DATA, IS_QUICK, print_header, print_row
 from nltk import Tree
 
 from sklearn_discourse.datasets import load_conll, load_gum
@@ -108,7 +108,8 @@ def compare(name, ours, stock, path):
 def main():
     print_header("Corpus", "Rows", "Seconds", "Stock", "Ratio", "Peak MB", "Stock", "Ratio")
     compare("GUM", load_gum, stock_gum, DATA / "gum")
-    for name, times in {"CoNLL, CDTB's size": 1, "CoNLL, ten times that": 10}.items():
+    sizes = [("CoNLL, CDTB's size", 1), ("CoNLL, ten times that", 10)]
+    for name, times in sizes[:1] if IS_QUICK else sizes:
         with TemporaryDirectory() as folder:
             write_conll_folder(Path(folder), times * CDTB_COPIES)
             compare(name, load_conll, stock_conll, Path(folder))

@@ -8,4 +8,4 @@ QUICK = ("feedforward_speed", "information_gain", "word_pairs", "loading")
 
 for name in QUICK:
     print(f"\n## {name}.py", flush=True)
-    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
+    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), "--quick"], check=True)

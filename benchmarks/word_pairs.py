@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from _common import DATA, print_header, print_row
+from _common import DATA, IS_QUICK, print_header, print_row
 from sklearn.feature_extraction import DictVectorizer
 
 from sklearn_discourse import WordPairs
@@ -51,7 +51,7 @@ def main():
     arguments = load_gum(DATA / "gum", types="all").data.ravel().tolist()
     rng = random.Random(0)
     print_header("Relations", "Features", "Ones", "Ours", "Stock", "Speed", "Memory")
-    for size in SIZES:
+    for size in SIZES[:1] if IS_QUICK else SIZES:
         pairs = [rng.sample(arguments, 2) for _ in range(size)]
         seconds, megabytes, counts = in_fresh_process(ours, pairs)
         stock_seconds, stock_megabytes, stock_counts = in_fresh_process(stock, pairs)
