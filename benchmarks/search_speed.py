@@ -56,8 +56,7 @@ class StockModule(nn.Sequential):
 def main():
     torch.set_num_threads(1)
     ted = load_pdtb(DATA / "ted_zh", scheme="top")
-    # Each side gets the tokenised form that it reads with no conversion.
-    token_lists = [[list(argument.tokens) for argument in pair] for pair in ted.data]
+    X = [[list(argument.tokens) for argument in pair] for pair in ted.data]
     y = LabelEncoder().fit_transform(ted.target)
     stock_net = NeuralNetClassifier(
         StockModule,
@@ -72,12 +71,12 @@ def main():
         verbose=0,
     )
     searches = {
-        "stock": (token_lists, StockPooler(), stock_net, "net__module__sizes"),
-        "ours": (ted.data, ArgumentPooler(SkipGram(**WORD2VEC)), NET, "net__hidden_layer_sizes"),
+        "stock": (StockPooler(), stock_net, "net__module__sizes"),
+        "ours": (ArgumentPooler(SkipGram(**WORD2VEC)), NET, "net__hidden_layer_sizes"),
     }
     print_header("Search", "Seconds", "Speed", "Best accuracy", "Mean over the grid")
     seconds = {}
-    for name, (X, pooler, net, layers) in searches.items():
+    for name, (pooler, net, layers) in searches.items():
         model = Pipeline([("pool", pooler), ("net", net)])
         grid = {"pool__pooling": POOLINGS, layers: LAYERS}
         search = GridSearchCV(model, grid, cv=GroupKFold(7), error_score="raise")
