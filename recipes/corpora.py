@@ -7,17 +7,16 @@ import hashlib
 import html
 import json
 import lzma
-import os
 import re
 import warnings
 from functools import cache
 from pathlib import Path
 
+from benchmarks._common import DATA
 from sklearn_discourse import Document, Relation
 from sklearn_discourse.datasets import load_documents, load_table
 
 HERE = Path(__file__).parent
-DATA = Path(os.environ.get("SKLEARN_DISCOURSE_DATA", HERE.parents[1] / "shared" / "data"))
 
 #: GUM's LICENSE.txt puts these under CC BY or CC BY-SA.
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
@@ -150,10 +149,19 @@ def written_pairs(language):
     return load_table(HERE / "written" / f"{language}_pairs.tsv", scheme=None)
 
 
-def written_texts():
-    """Load model-written English texts with no labels. A line such as "# recipe" opens each."""
-    text = (HERE / "written" / "en_texts.txt").read_text("utf-8")
-    return [Document(each, language="en") for each in re.split(r"(?m)^# .*\n+", text)[1:]]
+@cache
+def written_texts(language):
+    """Load model-written, model-labelled documents, of kinds that the open text lacks."""
+    records = read_records(HERE / "labels" / f"{language}_written.jsonl.xz")
+    labels = {record["sha256"]: record["relations"] for record in records}
+    documents = written_documents(f"{language}_texts.txt", language)
+    return [(d, [_relation(d, each) for each in labels[digest(d.text)]]) for d in documents]
+
+
+def written_documents(file, language):
+    """Load a file of written/, in which a line such as "# recipe" opens each document."""
+    texts = re.split(r"(?m)^# .*\n+", (HERE / "written" / file).read_text("utf-8"))[1:]
+    return [Document(each.strip(), language=language) for each in texts]
 
 
 def written_relations(language):

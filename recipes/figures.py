@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks._common import print_header, print_row
 from recipes.baseline import ConnectiveList
 from recipes.corpora import OPEN_GENRES, genre_of, gum, model_labelled, open_gum, talks
 from sklearn_discourse import Document
@@ -9,16 +10,6 @@ from sklearn_discourse.metrics import calibration_error, parser_errors, parser_s
 
 COLUMNS = "Connectives", "Relations, partial", "Relations, exact", "Calibration error"
 _TYPES = "Explicit", "AltLex", "Implicit", "EntRel", "Hypophora"
-
-
-def print_row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_header(*names):
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))
 
 
 def percent(share):

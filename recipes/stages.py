@@ -1,17 +1,23 @@
 """Training in stages. Each finished one is kept in build/, so a stopped recipe resumes."""
 
 import sys
-from pathlib import Path
 
-import joblib
-
+from benchmarks._common import BUILD, kept
 from sklearn_discourse import load_model
 from sklearn_discourse.persistence import READY_MODELS, write_pretrained
 
-BUILD = Path(__file__).parents[1] / "build"
 ROBERTA = "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 CHINESE_BERT = "google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea"
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
+#: One pass that tunes the encoder, after the rest has learned from its frozen states.
+TUNING = {
+    "lora_rank": 8,
+    "top_layers": 6,
+    "max_epochs": 1,
+    "batch_size": 8,
+    "learning_rate": 0.002,
+    "dropout": 0.1,
+}
 #: A ready parser comes with settings that suit further training on a few documents.
 FURTHER_TRAINING = {
     "learning_rate": 0.0003,
@@ -23,17 +29,6 @@ FURTHER_TRAINING = {
     "checkpoint": None,
 }
 _DOCUMENTS_IN_A_PART = 100
-
-
-def kept(name, compute):
-    """Return what `compute` gives, or what it gave in an earlier run."""
-    path = BUILD / f"{name}.joblib"
-    if not path.exists():
-        result = compute()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        joblib.dump(result, path.with_suffix(".partial"))
-        path.with_suffix(".partial").replace(path)
-    return joblib.load(path)
 
 
 def train(name, parser, corpus, dev, **settings):

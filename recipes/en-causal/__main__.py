@@ -11,10 +11,10 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold
 
+from benchmarks._common import DATA, kept, print_header, print_row
 from benchmarks._lexicon import LexiconTagger
-from recipes.corpora import DATA
-from recipes.figures import percent, print_header, print_row
-from recipes.stages import ROBERTA, kept, ship
+from recipes.figures import percent
+from recipes.stages import ROBERTA, ship
 from sklearn_discourse import DeepCxTagger
 from sklearn_discourse.datasets import load_brat
 from sklearn_discourse.metrics import calibration_error, causal_score

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks._common import print_header, print_row
 from recipes.corpora import (
     MDB_LANGUAGES,
     gum,
@@ -11,16 +12,7 @@ from recipes.corpora import (
     ted_mdb,
     written_relations,
 )
-from recipes.figures import (
-    COLUMNS,
-    columns,
-    confidence_error,
-    f1_scores,
-    listed,
-    percent,
-    print_header,
-    print_row,
-)
+from recipes.figures import COLUMNS, columns, confidence_error, f1_scores, listed, percent
 from recipes.stages import XLM_ROBERTA, lower_confidence, ship_parser, split_off, train
 from sklearn_discourse import DiscourseParser
 

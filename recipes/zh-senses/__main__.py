@@ -7,9 +7,10 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks._common import BUILD, print_header, print_row
 from recipes.corpora import implicit_pairs, model_labelled, talks, written_pairs, written_relations
-from recipes.figures import percent, print_header, print_row
-from recipes.stages import BUILD, CHINESE_BERT, ship
+from recipes.figures import percent
+from recipes.stages import CHINESE_BERT, ship
 from sklearn_discourse import FeedforwardClassifier, GapEncoder
 from sklearn_discourse.datasets import load_sample
 from sklearn_discourse.metrics import calibration_error

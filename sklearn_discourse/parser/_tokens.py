@@ -9,13 +9,15 @@ import numpy as np
 
 from sklearn_discourse.parser._model import Rules
 from sklearn_discourse.text import HAN, Document, Span, has_chinese, simplified, trimmed
+from sklearn_discourse.text._layout import LIST_MARKER
 
 #: What a token opens.
 NOTHING, SENTENCE, PARAGRAPH = range(3)
 #: Marks that are left off the ends of an argument, as in the Penn Discourse Treebank.
 _STOPS = ".,;:!?-–—…。，；：！？、．"
 _STOP, _OTHER_MARK, _WORD = range(3)
-_ITEM_MARKER = re.compile(r"(?:[*•]|\d{1,2}[.)])[ \t]")
+#: The only markers that a parser knows if it was trained without `Rules.free_arguments`.
+_PLAIN_LIST_MARKER = re.compile(r"(?:[*•]|\d{1,2}[.)])[ \t]")
 _CHARACTER_OR_RUN = re.compile(rf"[^\W{HAN}]+|\S")
 _SHORTEST_STEM = 2
 
@@ -48,8 +50,9 @@ class Tokens:
         self.opens[0] = self.opens[-1] = PARAGRAPH
 
         classes = np.fromiter(map(_class_of, self.words), np.int8, len(offsets))
+        list_marker = LIST_MARKER if rules.free_arguments else _PLAIN_LIST_MARKER
         for start, _ in document.paragraphs:
-            if marker := _ITEM_MARKER.match(document.text, start):
+            if marker := list_marker.match(document.text, start):
                 classes[slice(*self.touching(*marker.span()))] = _STOP
         for heading in document.headings:
             classes[slice(*self.touching(*heading))] = _STOP

@@ -244,7 +244,7 @@ def test_an_encoder(toy, make_parser, tiny_model, tmp_path, device, options):
     assert parser.parse("".join(each.text for each in X)).relations
 
 
-@pytest.mark.parametrize("marker", ["1.", "12)", "•", "-"])
+@pytest.mark.parametrize("marker", ["1.", "12)", "•", "-", "(a)", "2、"])
 def test_the_marker_of_a_list_item_is_in_no_argument(parser, marker):
     relations = parser.parse(f"{marker} Ann left because Bo ran home.").relations
     assert [each.arg1.text for each in relations] == ["Ann left"]

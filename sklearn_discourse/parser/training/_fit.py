@@ -85,11 +85,9 @@ def make_task(parser: DiscourseParser, train: Annotated, dev: Annotated, run: Ru
     lexicon = Lexicon(inventory)
     examples.number_labels(lexicon.labels)
 
-    check = (
-        held
-        if held.gold
-        else Examples(train[:_TRAINING_DOCUMENTS_FOR_THRESHOLDS], rules, model.suffixes)
-    )
+    check = held
+    if not held.gold and not run.params["partial"]:
+        check = Examples(train[:_TRAINING_DOCUMENTS_FOR_THRESHOLDS], rules, model.suffixes)
     embedder, inputs = _prepare(parser, model, examples.windows + check.windows, run)
     network = ParserNetwork(
         inputs, len(inventory.senses), model.hidden_size, model.n_layers, parser.dropout
