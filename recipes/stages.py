@@ -39,7 +39,7 @@ def train(name, parser, corpus, dev, **settings):
         (X, y), (X_val, y_val) = zip(*corpus, strict=True), zip(*dev, strict=True)
         parser.fit(X, y, X_val=X_val, y_val=y_val)
         print(name, *(f"{each['dev_f1']:.3f}" for each in parser.history_), file=sys.stderr)
-        return parser
+        return parser.set_params(callbacks=None)
 
     return kept(name, fit)
 
