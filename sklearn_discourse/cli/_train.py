@@ -107,7 +107,7 @@ def train(
     corpus = as_chosen(read_corpus(paths, reading, kind), reading)
     held_out = read_held_out("dev", dev, dev_split, paths, reading, kind)
     progress(f"Training {name}.")
-    result = _training.train(model, corpus, held_out, seed=seed)
+    result = _training.train(model, corpus, held_out, name=name, seed=seed)
     with safe_output(out, force=force) as scratch:
         save_model(result.model, scratch)
     if origin is not None and result.held_out is None:

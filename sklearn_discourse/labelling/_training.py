@@ -32,12 +32,18 @@ class Training(NamedTuple):
 
 
 def train(
-    model: BaseEstimator, corpus: BaseCorpus, dev: BaseCorpus | None = None, *, seed: int = 0
+    model: BaseEstimator,
+    corpus: BaseCorpus,
+    dev: BaseCorpus | None = None,
+    *,
+    name: str,
+    seed: int = 0,
 ) -> Training:
     """Fit a clone of `model` on the corpus's training rows, and score it on `dev` or its own.
 
     A model that is fitted, and names itself as its ``init``, is adapted and scored before too.
     With no dev rows, those scores come from an extra fit without a quarter of the documents.
+    Messages call the model `name`.
     """
     rows, marked, _ = corpus.parts()
     if rows is None:
@@ -49,7 +55,7 @@ def train(
     learner = final_step(model)
     is_adapted = getattr(learner, "init", None) is not None and learner.__sklearn_is_fitted__()
     rest, held_out = _hold_out(model, rows, seed) if is_adapted and dev is None else (rows, dev)
-    before = _score(model, held_out) if is_adapted and held_out else None
+    before = _score(name, model, held_out) if is_adapted and held_out else None
 
     start = time.perf_counter()
     # Where only some relations are checked, no epoch can be told from another.
@@ -57,7 +63,7 @@ def train(
     seconds = time.perf_counter() - start
     after = None
     if held_out:
-        after = _score(fitted if rest is rows else study.fit_model(model, rest), held_out)
+        after = _score(name, fitted if rest is rows else study.fit_model(model, rest), held_out)
     metric = "accuracy" if isinstance(rows, Corpus) else "F1"
     return Training(fitted, rows, seconds, held_out, metric, before, after)
 
@@ -94,8 +100,8 @@ def _hold_out(
     return corpus[~is_held], corpus[is_held]
 
 
-def _score(model: BaseEstimator, rows: BaseCorpus) -> float:
+def _score(name: str, model: BaseEstimator, rows: BaseCorpus) -> float:
     # Someone who checks a sense seldom mends the last word of an argument.
     scoring = {"match": "partial"} if _is_partial(rows) else None
-    scores = study.evaluate({"The model": model}, rows, scoring=scoring).table.loc["The model"]
+    scores = study.evaluate({name: model}, rows, scoring=scoring).table.loc[name]
     return float(scores["accuracy" if isinstance(rows, Corpus) else "f1"])

@@ -38,7 +38,7 @@ def fit_model(
     It stops on `dev`, or else on the marked one. With a dev set, a search gives way to its winner.
     """
     rows = as_corpus(corpus, "corpus")
-    check_models({"The model": model}, rows)
+    check_models({"model": model}, rows)
     train, marked, _ = rows.parts()
     if train is None:
         train, marked = rows, None

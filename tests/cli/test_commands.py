@@ -86,6 +86,13 @@ def test_dev_rows_are_not_trained_on_and_the_seed_decides(run, write_table):
     assert first["net"].history_ == train(1)["net"].history_ != train(2)["net"].history_
 
 
+def test_a_warning_of_unknown_dev_labels_names_the_model(run, write_table):
+    rows = [("we left unseen", "it rained", "Cause"), ("we sat down", "it grew dark", "Time")]
+    write_table("dev.csv", [("arg1", "arg2", "sense"), *rows])
+    result = run("train pairs.csv --dev dev.csv --model maxent -o new.skops")
+    assert "such as 'Time', that 'maxent' lacks" in result.stderr
+
+
 def test_a_model_outlives_its_vector_file(run):
     Path("vectors.txt").write_text("we 1 0\nleft 1 1\nit 0 1\nrained 2 1\nbut 1 2\n")
     result = run("train pairs.csv --split train -o new.skops --vectors vectors.txt -q")
