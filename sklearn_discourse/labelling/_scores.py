@@ -30,6 +30,7 @@ FILES = {
 }
 _DOUBT_COLUMNS = ("arg1", "arg2", "sense", "predicted", "confidence", "label_probability")
 _MATCHES = ("exact", "partial")
+_REPORTED_OPTIONS = ("level", "punctuation", "complete_only")
 _USUAL_FOLDS = 5
 
 
@@ -79,7 +80,9 @@ def score_model(
     if isinstance(corpus, Corpus):
         facts |= _sense_scores(result, name, model)
     else:
-        facts |= {"f1": own["f1"], **scoring} | _span_scores(result, name)
+        options = result._setup.options
+        facts |= {option: options[option] for option in _REPORTED_OPTIONS if option in options}
+        facts |= {"f1": own["f1"]} | _span_scores(result, name)
     for other in others:
         facts["against"] = {"model": other, **asdict(result.test(name, other))}
 

@@ -45,6 +45,7 @@ def test_train_takes_settings_and_a_dev_set(run):
 def test_evaluate_gives_both_kinds_of_match(run):
     scores = json.loads(run("evaluate tagger.skops unseen --json").stdout)
     assert scores["exact"]["connective"]["f1"] == scores["partial"]["cause"]["f1"] == 1
+    assert (scores["punctuation"], scores["complete_only"]) == (True, False)
     assert "Partial match" in run("evaluate tagger.skops unseen --no-punctuation").stdout
 
 

@@ -107,6 +107,8 @@ def test_train_evaluate_and_info_take_a_parser(run):
     assert "trained on 1 of these 1" in run("evaluate p gold", 1).stderr
     scores = json.loads(run("evaluate p dev --json").stdout)
     assert scores["exact"]["explicit"]["connective"]["f1"] == 1
+    assert scores["level"] is None
+    assert json.loads(run("evaluate p dev --level 2 --json").stdout)["level"] == 2
     assert re.search(r"Partial match.*Connective +100.0%", run("evaluate p dev").stdout, re.DOTALL)
     assert json.loads(run("info p --json").stdout)["senses"] == load_model("p").senses_
 
