@@ -150,18 +150,15 @@ def written_pairs(language):
 
 
 @cache
-def written_texts(language):
-    """Load model-written, model-labelled documents, of kinds that the open text lacks."""
+def written_texts(language, part="texts"):
+    """Load model-written, model-labelled documents. A line such as "# recipe" opens each."""
     records = read_records(HERE / "labels" / f"{language}_written.jsonl.xz")
     labels = {record["sha256"]: record["relations"] for record in records}
-    documents = written_documents(f"{language}_texts.txt", language)
+    texts = re.split(
+        r"(?m)^# .*\n", (HERE / "written" / f"{language}_{part}.txt").read_text("utf-8")
+    )
+    documents = (Document(each.strip(), language=language) for each in texts[1:])
     return [(d, [_relation(d, each) for each in labels[digest(d.text)]]) for d in documents]
-
-
-def written_documents(file, language):
-    """Load a file of written/, in which a line such as "# recipe" opens each document."""
-    texts = re.split(r"(?m)^# .*\n+", (HERE / "written" / file).read_text("utf-8"))[1:]
-    return [Document(each.strip(), language=language) for each in texts]
 
 
 def written_relations(language):

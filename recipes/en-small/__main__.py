@@ -1,21 +1,23 @@
-"""Build and measure the ready model en-small, in about 35 minutes on one core after en."""
+"""Build and measure the ready model en-small, in about 50 minutes on one core after en."""
 
 from recipes import en
 from recipes.corpora import model_labelled, open_gum, unlabelled, written_relations, written_texts
+from recipes.embeddings import PretrainedEmbeddings
 from recipes.figures import report_english
-from recipes.stages import ship_parser, taught, train
+from recipes.stages import ROBERTA, ship_parser, taught, train
 from sklearn_discourse import DiscourseParser
 
-N_UNLABELLED = 1100
+N_UNLABELLED = 1700
 
 
 def build():
     """Learn the probabilities of en over much text, and end on the labels that it ended on."""
     teacher, human, written = en.build(), open_gum("train"), written_relations("en")
-    labelled = [document for document, _ in model_labelled("en")] + written_texts()
+    labelled = [document for document, _ in model_labelled("en") + written_texts("en")]
     corpus = taught("en-small/labelled", teacher, labelled)
     corpus += taught("en-small/unlabelled", teacher, unlabelled("en")[:N_UNLABELLED])
     parser, dev = DiscourseParser(precision="auto", random_state=0), open_gum("dev")
+    parser.set_params(callbacks=[PretrainedEmbeddings(parser, ROBERTA)])
     settings = {"max_epochs": 4, "batch_size": 20, "learning_rate": 0.007, "dropout": 0.05}
     parser = train("en-small/distilled", parser, corpus + human + written, dev, **settings)
     settings = {"max_epochs": 2, "batch_size": 12, "learning_rate": 0.001, "dropout": 0.15}

@@ -1,22 +1,22 @@
-"""Build and measure the ready model zh-small, in about 20 minutes on one core after zh."""
+"""Build and measure the ready model zh-small, in about 25 minutes on one core after zh."""
 
 from recipes import zh
-from recipes.corpora import unlabelled
+from recipes.corpora import written_texts
+from recipes.embeddings import PretrainedEmbeddings
 from recipes.figures import report_chinese
-from recipes.stages import lower_confidence, ship_parser, taught, train, without
+from recipes.stages import CHINESE_BERT, lower_confidence, ship_parser, taught, train, without
 from sklearn_discourse import DiscourseParser
-
-N_UNLABELLED = 500
 
 
 def build():
-    """Learn the probabilities of zh over the labelled text and more, beside the labels."""
-    teacher, (labelled, held) = zh.build(), zh.corpora()
-    corpus = taught("zh-small/labelled", teacher, [document for document, _ in labelled])
-    corpus += taught("zh-small/unlabelled", teacher, unlabelled("zh")[:N_UNLABELLED])
+    """Learn both the labels and the probabilities of zh, and end on today's language."""
+    teacher, (labelled, written, held) = zh.build(), zh.corpora()
+    written += without(written_texts("zh", "more_texts"), held)
+    written += taught("zh-small/written", teacher, [document for document, _ in written])
     parser = DiscourseParser(precision="auto", random_state=0)
-    settings = {"max_epochs": 5, "batch_size": 16, "learning_rate": 0.007, "dropout": 0.1}
-    return train("zh-small/distilled", parser, without(corpus, held) + labelled, held, **settings)
+    parser.set_params(callbacks=[PretrainedEmbeddings(parser, CHINESE_BERT)])
+    settings = {"max_epochs": 4, "batch_size": 16, "learning_rate": 0.007, "dropout": 0.1}
+    return train("zh-small/distilled", parser, labelled + written, held, **settings)
 
 
 if __name__ == "__main__":
