@@ -3,14 +3,7 @@
 import numpy as np
 
 from benchmarks._common import DATA, kept, print_header, print_row
-from recipes.corpora import (
-    OPEN_GENRES,
-    genre_of,
-    implicit_pairs,
-    is_open,
-    model_labelled,
-    written_pairs,
-)
+from recipes.corpora import OPEN_GENRES, genre_of, is_open, written_pairs
 from recipes.figures import percent
 from recipes.stages import ROBERTA, ship
 from sklearn_discourse import TransformerClassifier
@@ -20,39 +13,23 @@ from sklearn_discourse.metrics import calibration_error
 
 def open_pairs(split):
     corpus = load_gum(DATA / "gum", split=split, scheme=None, types=["Implicit", "AltLex"])
-    corpus = corpus[np.array(list(map(is_open, corpus.groups))) & (corpus.target != "NoRel")]
-    return list(zip(map(tuple, corpus.data), corpus.target, strict=True))
+    return corpus[np.array(list(map(is_open, corpus.groups))) & (corpus.target != "NoRel")]
 
 
-def fit(classifier, rows):
-    senses = {sense for _, sense in rows}
-    dev = [row for row in open_pairs("dev") if row[1] in senses]
-    (X, y), (X_val, y_val) = zip(*rows, strict=True), zip(*dev, strict=True)
-    return classifier.fit(list(X), list(y), X_val=list(X_val), y_val=list(y_val))
+def fit(classifier, train):
+    dev = open_pairs("dev")
+    dev = dev[np.isin(dev.target, train.target)]
+    return classifier.fit(train.data, train.target, X_val=dev.data, y_val=dev.target)
 
 
 def build():
-    """Train on the model's labels, and end on the human ones."""
-    human, written = open_pairs("train"), written_pairs("en")
-    senses = {sense for _, sense in human} | set(written.target)
-    labelled = zip(*implicit_pairs(model_labelled("en")), strict=True)
-    rows = [row for row in labelled if row[1] in senses]
-    # Purposes are common and easy, so a few of them are enough.
-    rows = [row for n, row in enumerate(rows) if "Purpose" not in row[1] or n % 4 == 0]
-    rows += [*zip(map(tuple, written.data), written.target, strict=True), *human]
+    human = open_pairs("train")
     classifier = TransformerClassifier(
-        ROBERTA[0],
-        max_length=128,
-        lora_rank=8,
-        top_layers=8,
-        learning_rate=8e-4,
-        max_epochs=1,
-        precision="int8",
-        random_state=0,
+        ROBERTA[0], lora_rank=8, top_layers=8, learning_rate=8e-4, precision="int8", random_state=0
     )
-    classifier = kept("en-senses/labelled", lambda: fit(classifier, rows))
-    # People give the senses in other proportions than the model does.
-    classifier.set_params(warm_start=True, learning_rate=3e-4)
+    classifier = kept("en-senses/written", lambda: fit(classifier, human + written_pairs("en")))
+    # The written pairs are easier than real ones, and their senses come in other proportions.
+    classifier.set_params(warm_start=True, learning_rate=3e-4, max_epochs=1)
     return kept("en-senses/human", lambda: fit(classifier, human))
 
 
