@@ -9,22 +9,12 @@ from sklearn_discourse.persistence import READY_MODELS, write_pretrained
 ROBERTA = "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 CHINESE_BERT = "google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea"
 XLM_ROBERTA = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-#: One pass that tunes the encoder, after the rest has learned from its frozen states.
-TUNING = {
-    "lora_rank": 8,
-    "top_layers": 6,
-    "max_epochs": 1,
-    "batch_size": 8,
-    "learning_rate": 0.002,
-    "dropout": 0.1,
-}
 #: A ready parser comes with settings that suit further training on a few documents.
 FURTHER_TRAINING = {
     "learning_rate": 0.0003,
     "batch_size": 4,
     "max_epochs": 5,
     "dropout": 0.1,
-    "lora_rank": None,
     "warm_start": False,
     "checkpoint": None,
 }

@@ -28,7 +28,7 @@ def find_connectives(
         start, free, share = phrase
         owner = None
         if tags[start, SECOND_PART] > tags[start, BEGINS]:
-            owner = _first_part(batch, anchors, start, inside, lexicon)
+            owner = _first_part(batch, anchors, start, inside, lexicon, rules)
         if owner is None:
             owner = len(anchors)
             anchors.append(start)
@@ -57,15 +57,22 @@ def pairing(words: list[str], first_part: int, second_part: int) -> str:
 
 
 def _first_part(
-    batch: Batch, anchors: list[int], second_part: int, inside: np.ndarray, lexicon: Lexicon
+    batch: Batch,
+    anchors: list[int],
+    second_part: int,
+    inside: np.ndarray,
+    lexicon: Lexicon,
+    rules: Rules,
 ) -> int | None:
     """Find the connective earlier in the sentence that a second part completes."""
     for owner in reversed(range(len(anchors))):
         anchor = anchors[owner]
         if batch.sentence_of[anchor] != batch.sentence_of[second_part]:
             break
-        # A doubtful first part must not take a sure connective down with it.
+        # A doubtful part must not take a sure connective down with it.
         is_sure = 3 * inside[anchor] > inside[second_part]
+        if rules.weighs_alternatives:
+            is_sure &= 2 * inside[second_part] > inside[anchor]
         if is_sure and pairing(batch.words, anchor, second_part) in lexicon.pairs:
             return owner
     return None

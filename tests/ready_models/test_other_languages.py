@@ -3,6 +3,7 @@
 import pytest
 
 from sklearn_discourse import RelationFeatures
+from sklearn_discourse.datasets import load_documents
 from sklearn_discourse.text import LanguageError
 
 
@@ -44,3 +45,14 @@ def test_chinese_texts_can_be_measured():
     features = RelationFeatures("zh-small").set_output(transform="pandas")
     rates = features.fit_transform(["因为下雨，比赛取消了。", "他打开门，然后走了出去。"])
     assert rates["Contingency.Cause"].idxmax() == 0
+
+
+def test_a_lower_threshold_adds_relations_and_leaves_the_sure_ones_as_they_are(load, corpora):
+    """An unlikely second part, as in 如果…的, must not join a sure connective."""
+    talks = load_documents(corpora / "ted_zh").data[:3]
+
+    def sure_connectives(threshold):
+        found = load("zh-small").set_params(threshold=threshold).predict(talks)
+        return [[r.connective.characters for r in row if r.confidence > 0.45] for row in found]
+
+    assert sure_connectives(0) == sure_connectives(0.45)
