@@ -100,6 +100,11 @@ def test_en_gets_the_kinds_of_error_right_that_a_reader_notices(load):
     expected = {
         "The road flooded, and so we turned back.": ["Contingency.Cause.Result"],
         "As far as money is concerned, we are fine.": [],
+        "As a matter of fact, it is the best.": [],
+        "The keepers trained the seals to carry a ball across the pool.": [],
+        "As a club gets bigger, it becomes important to keep good records.": [
+            "Temporal.Synchronous"
+        ],
         "Sales fell in Europe. Sales rose in Asia.": ["Comparison.Contrast"],
         "I like tea. The moon has no air.": [],
         "We left because:\n\n- it rained\n- the bar had closed": ["Contingency.Cause.Reason"],
@@ -110,3 +115,10 @@ def test_en_gets_the_kinds_of_error_right_that_a_reader_notices(load):
     ]
     (altlex,) = parser.parse("Stress builds up. This often leads to burnout.").relations
     assert (altlex.type, altlex.connective.text) == ("AltLex", "This often leads to")
+
+
+def test_en_leaves_attribution_out_of_an_argument(load):
+    found = load("en").parse('"We, in fact, left," said Mrs. Hale, because it rained.').relations
+    assert described(found) == [
+        ("Contingency.Cause.Reason", "We, in fact, left", "because", "it rained")
+    ]
