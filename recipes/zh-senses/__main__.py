@@ -1,4 +1,4 @@
-"""Build and measure the ready model zh-senses, in about 20 minutes on one core."""
+"""Build and measure the ready model zh-senses, in about 35 minutes on one core."""
 
 import numpy as np
 from sklearn.metrics import f1_score

@@ -71,7 +71,7 @@ def load_pretrained(name: str, *, encoder: PathLike | None = None, download: boo
     from sklearn.exceptions import InconsistentVersionWarning
 
     from sklearn_discourse.persistence._parts import rename
-    from sklearn_discourse.utils.estimators import final_step, training_set
+    from sklearn_discourse.utils.estimators import final_step
 
     file = _folder(name) / _MODEL
     facts = _facts(file)
@@ -87,8 +87,6 @@ def load_pretrained(name: str, *, encoder: PathLike | None = None, download: boo
         rename(model, {facts.encoder: copy.name, facts.revision: copy.revision})
     if hasattr(learner := final_step(model), "init"):
         learner.set_params(init=name)
-        # A warm start fits a pipeline's first step anew, which then forgets the rows that it knew.
-        learner.training_set_ = training_set(model)
     return model
 
 

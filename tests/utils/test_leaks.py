@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from sklearn_discourse import Argument, Document, MaxEntClassifier, load_pretrained
+from sklearn_discourse import Argument, Document, MaxEntClassifier
 from sklearn_discourse.datasets import load_sample
-from sklearn_discourse.utils.estimators import training_set
 from sklearn_discourse.utils.leaks import (
     LeakError,
     check_disjoint,
@@ -101,10 +100,3 @@ def test_groups_are_the_chains_of_shared_arguments(pairs):
     expected = np.array([[first in chain for chain in chains].index(True) for first, _ in pairs])
     groups = group_rows(pairs)
     np.testing.assert_array_equal(groups == groups[:, None], expected == expected[:, None])
-
-
-def test_a_ready_pipeline_knows_its_rows_when_its_first_step_has_been_fitted_anew():
-    model = load_pretrained("zh-senses", download=False)
-    known = model[0].training_set_["checksums"]
-    model[0].training_set_ = {"checksums": row_checksums([LONG])}
-    assert {*training_set(model)["checksums"]} == {*known, *row_checksums([LONG])}
