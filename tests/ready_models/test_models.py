@@ -49,7 +49,8 @@ def test_zh_senses_gets_plain_pairs_right_saves_and_goes_on_learning(load, tmp_p
     model = sd.load_model(tmp_path / "model.skops")
     np.testing.assert_allclose(model.predict_proba(X), before, atol=1e-6)
 
-    model.set_params(classifier__warm_start=True).fit(X[:2], y[:2])
+    model.set_params(classifier__warm_start=True, classifier__early_stopping=False)
+    model.fit(X[:2], y[:2])
     assert model.predict_proba(X)[0, 1] > before[0, 1]
     assert model.predict(X).tolist() == y
 
