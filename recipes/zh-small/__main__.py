@@ -18,5 +18,5 @@ def build():
 
 
 if __name__ == "__main__":
-    parser, summary = lower_confidence(build(), 0.9), "A fast Chinese parser that needs no download"
-    report_chinese(ship_parser(parser, "zh-small", summary, ["zh"], None, (0.09, 0.16, 0.7)), "test")
+    parser, summary = lower_confidence(build(), 0.8), "A fast Chinese parser that needs no download"
+    report_chinese(ship_parser(parser, "zh-small", summary, ["zh"], None, (0.1, 0.16, 0.7)), "test")
