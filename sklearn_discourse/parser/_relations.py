@@ -36,7 +36,8 @@ def to_relations(
         arg2 = arg2s[row]
         if tokens.lists:
             arg2 = _with_its_list(tokens, arg1s[row] + connectives[row], arg2)
-        first, second, connective = map(tokens.span, (arg1s[row], arg2, connectives[row]))
+        arguments = map(tokens.without_lone_marks, (arg1s[row], arg2))
+        first, second, connective = map(tokens.span, (*arguments, connectives[row]))
         probabilities = {label: p for label, p in zip(labels, shares, strict=False) if p}
         doubts = confidence, probabilities, presence
         yield window, Relation(TYPES[type], labels[sense], first, second, connective, *doubts)

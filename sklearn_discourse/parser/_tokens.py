@@ -15,6 +15,10 @@ from sklearn_discourse.text._layout import LIST_MARKER
 NOTHING, SENTENCE, PARAGRAPH = range(3)
 #: Marks that are left off the ends of an argument, as in the Penn Discourse Treebank.
 _STOPS = ".,;:!?-–—…。，；：！？、．"
+#: Each quotation mark or bracket, with those that it may pair with.
+_PARTNERS = {
+    mark: family for family in ('"“”„', "«»", "「」", "『』", "()", "（）") for mark in family
+}
 _STOP, _OTHER_MARK, _WORD = range(3)
 #: The only markers that a parser knows if it was trained without `Rules.free_arguments`.
 _PLAIN_LIST_MARKER = re.compile(r"(?:[*•]|\d{1,2}[.)])[ \t]")
@@ -35,6 +39,7 @@ class Tokens:
         self.document = document
         self.words, offsets = document.words, document.tokens
         self.is_unspaced = rules.by_character and document.language == "zh"
+        self._trims_marks = rules.free_arguments
         #: Which of the document's own tokens each word lies in.
         self._positions: Sequence[int] = range(len(offsets))
         if self.is_unspaced or suffixes:
@@ -82,6 +87,23 @@ class Tokens:
             positions += range(lowest, self._positions[stop - 1] + 1)
         text = " ".join([document.text[start:end] for start, end in characters])
         return Span(tuple(characters), tuple(positions), text)
+
+    def without_lone_marks(self, stretches: list[Range]) -> list[Range]:
+        """Trim a quotation mark or bracket off an argument that does not hold its partner."""
+        if not self._trims_marks:
+            return stretches
+
+        def is_trimmed(token: int) -> bool:
+            if (partners := _PARTNERS.get(self.words[token])) is None:
+                return bool(self.is_stop[token])
+            return sum(w in partners for a, b in stretches for w in self.words[a:b]) == 1
+
+        first, stop = stretches[0][0], stretches[-1][1]
+        while first + 1 < stretches[0][1] and is_trimmed(first):
+            first += 1
+        while stop - 1 > max(stretches[-1][0], first) and is_trimmed(stop - 1):
+            stop -= 1
+        return [(max(a, first), min(b, stop)) for a, b in stretches]
 
     def follows_space(self, first: int, stop: int) -> list[bool]:
         """Say whether a reader expects a space before each token. The first has none."""

@@ -49,13 +49,13 @@ _CHINESE_WRAP = rf"(?<=[{CHINESE}])[ \t]*+{LINE_END}\s*+(?=[{CHINESE}])"
 
 _NUMBERS = r"(?:note[ ]|[注註][ ]?|\^)?(?!0)\d{1,3}(?:[ ]?[-–,，][ ]?\d{1,3}){0,20}"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_MARK_OPENING = re.compile(rf"[\[［〔{_RAISED}†‡①-⑳0-9]\d*")
+_MARK_OPENING = re.compile(rf"[\[［〔【{_RAISED}†‡①-⑳0-9]\d*")
 _FOOTNOTE_MARK = rf"""(?x)
     # In brackets, unless it is a word of the sentence, as in "Okafor et al. [4] agree".
     (?:(?<=\S)|(?![^\]]{{1,90}}\][ ][a-z]))
     # So is an index, as in "x[1]", and what a word leads up to, as in "shown in [3]".
     (?<!\s[b-z])(?<!\b(?:by|in|is|of|to)[ ])(?<!\b[Ss]ee[ ])(?<!=[ ])
-    (?:[\[［〔][ ]?(?:{_NUMBERS}|citation[ ]needed)[ ]?[\]］〕]
+    (?:[\[［〔【][ ]?(?:{_NUMBERS}|citation[ ]needed)[ ]?[\]］〕】]
       |(?<=[.,;\]])\[[a-z]\])+
     # Raised, unless it is a power, as in "km²".
     |(?:(?<=[^\W\d_]{{3}})|(?<=[.,;:!?"”’。，；！？{HAN}]))(?:[{_RAISED}]+(?:[,⁻][{_RAISED}]+)*|[†‡]+)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sklearn_discourse.io._pages import PAGE_NUMBER, page_furniture
-from sklearn_discourse.text._chinese import CHINESE, has_chinese
+from sklearn_discourse.text._chinese import CHINESE, HAN, has_chinese
 from sklearn_discourse.text._cleaning import Range, find_in, hide, trimmed
 from sklearn_discourse.text._languages import Language
 from sklearn_discourse.text._sentences import sentence_spans
@@ -19,14 +19,17 @@ _BREAKS = "\r\n\v\f\x85\u2028\u2029"
 _STOPS = tuple(".!?。！？…:：")
 _CLOSERS = " \"'”’»)）」』*_"
 _CHINESE_INDENT = "\u3000\u3000"
+_NUMERAL = "[一二三四五六七八九十]{1,3}"
 
 LIST_MARKER = re.compile(
-    r"(?:[-*+•◦▪‣·]|\d{1,2}[.)]|\(?[a-h]\)|\(\d{1,2}\))[ \t]+|[•◦▪‣●\uf0a7\uf0b7]|\d{1,2}、"
+    r"(?:[-*+•◦▪‣·]|\d{1,2}[.)]|\(?[a-h]\)|\(\d{1,2}\))[ \t]+|[•◦▪‣●\uf0a7\uf0b7①-⑳]"
+    rf"|(?:\d{{1,2}}|{_NUMERAL}) ?、(?! ?{_NUMERAL} ?、)|[（(] ?(?:\d{{1,2}}|{_NUMERAL}) ?）"
+    rf"|\d{{1,2}}[.．](?=[{HAN}])|第{_NUMERAL}[条條][ \u3000]"
 )
 _RULE = re.compile(r"(?m)^[ \t]*+([-=*_])(?: ?\1){2,}+(?=[ \t\r]*$)")
 _SECTION_NUMBER = re.compile(
     r"#{1,6} |(?:\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,5}\.) +(?=[^\W\da-z])"
-    r"|[（(][一二三四五六七八九十]{1,3}[）)](?=.)"
+    rf"|[（(]{_NUMERAL}[）)](?=.)"
 )
 _NO_HEADING = re.compile(
     r"""\A[-–—"“„«‘'「『(（\[*•]|[,;，；、–—-]\Z|[a-z]{2}[.!?] |[。！？；]|[.!?:：…][\W_]*\Z"""

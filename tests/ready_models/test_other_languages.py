@@ -47,6 +47,7 @@ def test_chinese_texts_can_be_measured():
     assert rates["Contingency.Cause"].idxmax() == 0
 
 
+@pytest.mark.filterwarnings("ignore:Relations kept")
 def test_a_lower_threshold_adds_relations_and_leaves_the_sure_ones_as_they_are(load, corpora):
     """An unlikely second part, as in 如果…的, must not join a sure connective."""
     talks = load_documents(corpora / "ted_zh").data[:3]
@@ -56,3 +57,17 @@ def test_a_lower_threshold_adds_relations_and_leaves_the_sure_ones_as_they_are(l
         return [[r.connective.characters for r in row if r.confidence > 0.45] for row in found]
 
     assert sure_connectives(0) == sure_connectives(0.45)
+
+
+@pytest.mark.parametrize("marker", ["二、", "（4）", "（二）", "⑤", "3.", "第二条 "])
+def test_a_chinese_list_number_is_in_no_argument(load, marker):
+    (found,) = load("zh-small").parse(f"{marker}大桥关闭了，因为河水上涨了【6】。").relations
+    assert (found.arg1.text, found.arg2.text) == ("大桥关闭了", "河水上涨了")
+
+
+def test_an_argument_holds_both_quotation_marks_or_neither(load):
+    parser = load("zh-small")
+    (found,) = parser.parse("「大桥关闭了，因为河水上涨了。」").relations
+    assert (found.arg1.text, found.arg2.text) == ("大桥关闭了", "河水上涨了")
+    (found,) = parser.parse("大家都很高兴，因为他得了「第一名」。").relations
+    assert found.arg2.text == "他得了「第一名」"
