@@ -24,8 +24,9 @@ class PretrainedEmbeddings(Callback):
         name, revision = self.encoder
         vectors = WordVectors.from_pretrained(name, revision=revision)
         table = net.task.module.embedder.words.weight
-        words, unknown = self.parser.model_["vocabulary"], np.zeros(vectors.size)
-        rows = normalize([vectors[word] if word in vectors else unknown for word in words])
-        rows = PCA(table.shape[1], whiten=True, random_state=0).fit_transform(rows)
+        words = self.parser.model_["vocabulary"]
+        rows = np.zeros((len(words), vectors.size))
+        rows[[word in vectors for word in words]] = [vectors[w] for w in words if w in vectors]
+        rows = PCA(table.shape[1], whiten=True, random_state=0).fit_transform(normalize(rows))
         with torch.no_grad():
             table[1:] = torch.from_numpy(_SPREAD * rows)

@@ -1,4 +1,4 @@
-"""Build and measure the ready model en-small, in about 50 minutes on one core after en."""
+"""Build and measure the ready model en-small, in about 80 minutes on one core after en."""
 
 from recipes import en
 from recipes.corpora import model_labelled, open_gum, unlabelled, written_relations, written_texts
@@ -11,7 +11,7 @@ N_UNLABELLED = 1700
 
 
 def build():
-    """Learn the probabilities of en over much text, and end on the labels that it ended on."""
+    """Learn the probabilities of en over much text, and then again with more of the labels."""
     teacher, human, written = en.build(), open_gum("train"), written_relations("en")
     labelled = [document for document, _ in model_labelled("en") + written_texts("en")]
     corpus = taught("en-small/labelled", teacher, labelled)
@@ -20,8 +20,8 @@ def build():
     parser.set_params(callbacks=[PretrainedEmbeddings(parser, ROBERTA)])
     settings = {"max_epochs": 4, "batch_size": 20, "learning_rate": 0.007, "dropout": 0.05}
     parser = train("en-small/distilled", parser, corpus + human + written, dev, **settings)
-    settings = {"max_epochs": 2, "batch_size": 12, "learning_rate": 0.001, "dropout": 0.15}
-    return train("en-small/human", parser, human + written + corpus[::40], dev, **settings)
+    settings = {"learning_rate": 0.004, "random_state": 1}
+    return train("en-small/again", parser, corpus + 3 * (human + written), dev, **settings)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import torch
@@ -59,12 +60,15 @@ def _note_lengths(network: Any, args: object, options: dict[str, Tensor]) -> Non
     network.base_model.row_lengths = options["attention_mask"].sum(1).tolist()
 
 
-def _run_rows_apart(base: Any, input_ids: Tensor, **options: Any) -> Any:
+def _run_rows_apart(base: Any, *args: Any, **options: Any) -> Any:
+    forward = partial(type(base).forward, base)
+    options |= zip(signature(forward).parameters, args, strict=False)
+    input_ids = options.pop("input_ids")
     width = input_ids.shape[1]
     lengths = vars(base).pop("row_lengths", [width] * len(input_ids))
     options.pop("attention_mask", None)
     outputs = [
-        type(base).forward(base, row[None, :length], **options)
+        forward(row[None, :length], **options)
         for row, length in zip(input_ids, lengths, strict=True)
     ]
 

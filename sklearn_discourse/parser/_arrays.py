@@ -12,7 +12,8 @@ from scipy.special import ndtr
 
 from sklearn_discourse.parser._windows import Batch
 
-_BLOCK = 16
+# With more rows, OpenBLAS's kernel for AVX2 rounds a row by its place in the block.
+_BLOCK = 8
 _LAYER_NORM_EPSILON = 1e-5
 
 Weights = Mapping[str, np.ndarray]

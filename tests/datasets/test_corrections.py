@@ -189,7 +189,7 @@ def test_norel_in_either_column_means_no_relation(sheet, raw, column):
 
 
 def test_the_texts_may_be_a_table_a_dict_or_documents(parsed, sheet, raw, tmp_path):
-    sheet = sheet.drop(index=2).replace({"007": 7})  # as a spreadsheet saves it
+    sheet = sheet.drop(index=2).map(lambda cell: 7 if cell == "007" else cell)  # as Excel saves it
     expected = list(map(words, load_documents(sheet, raw=raw).target))
     essays = pd.DataFrame(sorted(TEXTS.items()), columns=["pupil", "essay"])
     essays.to_csv(tmp_path / "essays.csv")
