@@ -1,6 +1,12 @@
 """The accurate English parser, which also teaches en-small."""
 
-from recipes.corpora import model_labelled, open_gum, written_relations, written_texts
+from recipes.corpora import (
+    model_labelled,
+    open_gum,
+    paired_sentences,
+    written_relations,
+    written_texts,
+)
 from recipes.stages import ROBERTA, train
 from sklearn_discourse import DiscourseParser
 
@@ -13,8 +19,9 @@ def new_parser():
 
 def build():
     """Train on the model's labels, and end on the human ones."""
-    human, written, dev = open_gum("train"), written_relations("en"), open_gum("dev")
-    corpus = model_labelled("en") + written_texts("en") + human + written
-    parser = train("en/frozen", new_parser(), corpus, dev, **FROZEN)
-    settings = {"max_epochs": 2, "batch_size": 12, "learning_rate": 0.0015, "dropout": 0.2}
-    return train("en/human", parser, human + written[::2], dev, **settings)
+    human, dev = open_gum("train"), open_gum("dev")
+    short = written_relations("en") + paired_sentences("en")
+    corpus = model_labelled("en") + written_texts("en") + human + short
+    parser = train("en/labelled", new_parser(), corpus, dev, **FROZEN)
+    settings = {"max_epochs": 2, "batch_size": 16, "learning_rate": 0.0015, "dropout": 0.2}
+    return train("en/ended", parser, human + short[::4], dev, **settings)

@@ -5,4 +5,4 @@ from recipes.figures import report_english
 from recipes.stages import ROBERTA, ship_parser
 
 summary = "The more accurate English parser"
-report_english(ship_parser(build(), "en", summary, ["en"], ROBERTA, (0.12, 0.25, 0.6)), "test")
+report_english(ship_parser(build(), "en", summary, ["en"], ROBERTA, (0.12, 0.25, 0.5)), "test")

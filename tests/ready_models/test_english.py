@@ -122,3 +122,13 @@ def test_en_leaves_attribution_out_of_an_argument(load):
     assert described(found) == [
         ("Contingency.Cause.Reason", "We, in fact, left", "because", "it rained")
     ]
+
+
+def test_en_does_not_take_every_text_of_two_sentences_for_a_concession(load):
+    expected = {
+        "It rained. The match was off.": "Contingency.Cause.Result",
+        "She was tired. She had worked all night.": "Contingency.Cause.Reason",
+        "He studied hard. He failed the exam.": "Comparison.Concession.Arg2-as-denier",
+    }
+    found = load("en").predict(list(expected))
+    assert [each.sense for (each,) in found] == [*expected.values()]
