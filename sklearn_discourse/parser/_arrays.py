@@ -12,8 +12,16 @@ from scipy.special import ndtr
 
 from sklearn_discourse.parser._windows import Batch
 
-# With more rows, OpenBLAS's kernel for AVX2 rounds a row by its place in the block.
-_BLOCK = 8
+
+def _rounds_alike(n_rows: int) -> bool:
+    """Say whether a product rounds a row the same in each place of a block."""
+    values = np.random.default_rng(0).normal(size=(129, 128)).astype(np.float32)
+    products = np.tile(values[0], (n_rows, 1)) @ values[1:]
+    return bool((products == products[0]).all())
+
+
+# Sixteen rows are faster, but OpenBLAS's kernel for AVX2 treats only up to eight alike.
+_BLOCK = 16 if _rounds_alike(16) else 8
 _LAYER_NORM_EPSILON = 1e-5
 
 Weights = Mapping[str, np.ndarray]
