@@ -8,7 +8,7 @@ from sklearn_discourse import DiscourseParser
 
 
 def build():
-    """Learn both the labels and the probabilities of zh, and end on today's language."""
+    """Learn both the labels and the probabilities of zh."""
     teacher, (labelled, written, held) = zh.build(), zh.corpora()
     written += taught("zh-small/written", teacher, [document for document, _ in written])
     parser = DiscourseParser(precision="auto", random_state=0)

@@ -23,7 +23,9 @@ _NUMERAL = "[一二三四五六七八九十]{1,3}"
 
 LIST_MARKER = re.compile(
     r"(?:[-*+•◦▪‣·]|\d{1,2}[.)]|\(?[a-h]\)|\(\d{1,2}\))[ \t]+|[•◦▪‣●\uf0a7\uf0b7①-⑳]"
-    rf"|(?:\d{{1,2}}|{_NUMERAL}) ?、(?! ?{_NUMERAL} ?、)|[（(] ?(?:\d{{1,2}}|{_NUMERAL}) ?）"
+    # Not an estimate, as in 十五、六岁.
+    rf"|\d{{1,2}} ?、|{_NUMERAL} ?、(?! ?{_NUMERAL} ?[、岁歲月个個年天点點次百千万萬])"
+    rf"|[（(] ?(?:\d{{1,2}}|{_NUMERAL}) ?）"
     rf"|\d{{1,2}}[.．](?=[{HAN}])|第{_NUMERAL}[条條][ \u3000]"
 )
 _RULE = re.compile(r"(?m)^[ \t]*+([-=*_])(?: ?\1){2,}+(?=[ \t\r]*$)")
@@ -179,7 +181,16 @@ def _is_in_list(paragraphs: Sequence[str], number: int) -> bool:
     if before.endswith((":", "：")):
         return True
     neighbours = before, *paragraphs[number + 1 : number + 2]
-    return bool(LIST_MARKER.match(paragraphs[number])) and any(map(LIST_MARKER.match, neighbours))
+    level = _list_level(paragraphs[number])
+    return level is not None and level in map(_list_level, neighbours)
+
+
+def _list_level(paragraph: str) -> str | None:
+    """Tell 一、 from （一） and from other markers, as Chinese numbers its headings with those."""
+    if not (marker := LIST_MARKER.match(paragraph)):
+        return None
+    level, n_numerals = re.subn(_NUMERAL, "", marker[0])
+    return level if n_numerals else ""
 
 
 def _may_be_heading(line: str) -> bool:

@@ -189,3 +189,10 @@ def test_plain_english_loads_no_heavy_library():
         "print({'nltk', 'pandas', 'py3langid', 'sklearn', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_chinese_numerals_mark_headings_and_items_but_no_estimate():
+    lines = ["一、总体要求", "（一）工作目标", "十五、六岁的孩子很敏感。", "（二）先洗手，再吃饭。"]
+    document = Document("\n\n".join(lines))
+    assert [document.text[a:b] for a, b in document.headings] == lines[:2]
+    assert [document.text[a:b] for a, b in document.list_items] == lines[3:]
