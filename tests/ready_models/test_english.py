@@ -132,3 +132,12 @@ def test_en_does_not_take_every_text_of_two_sentences_for_a_concession(load):
     }
     found = load("en").predict(list(expected))
     assert [each.sense for (each,) in found] == [*expected.values()]
+
+
+@pytest.mark.filterwarnings("ignore:The parser learns from")
+def test_a_few_documents_do_not_lower_the_thresholds_of_a_ready_parser(load, corpora):
+    dev = load_documents(corpora / "gum", split="dev")
+    guides = dev[np.array(["whow" in each.name for each in dev.data])]
+    parser = load("en-small")
+    before = parser.model_["thresholds"]
+    assert parser.fit(guides.data, guides.target).model_["thresholds"] == before

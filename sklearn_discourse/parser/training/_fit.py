@@ -146,9 +146,9 @@ def calibrated(model: Model, task: ParserTask, run: Run) -> Model:
     if calibration is not None or run.is_new:
         model = model._replace(calibration=calibration)
         return model._replace(thresholds=outcomes(model).thresholds())
-    # After a few more documents the earlier curve is still the best one. But a hard genre makes
-    # the parser less sure, and the earlier thresholds would then leave too little.
-    pairs = zip(model.thresholds, outcomes(model).thresholds(), strict=False)
+    # After a few more documents the earlier curve and thresholds are still the best ones, unless a
+    # hard genre has made the parser so unsure that they leave too little.
+    pairs = zip(model.thresholds, outcomes(model).highest_thresholds(), strict=False)
     return model._replace(thresholds=list(map(min, pairs)))
 
 

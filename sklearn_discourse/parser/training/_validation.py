@@ -67,6 +67,14 @@ class Outcomes(NamedTuple):
         signalled, other = (min(overall, self._best(rows, n)[1]) for rows, n in kinds)
         return list(Thresholds(min(signalled, _HIGHEST_IF_SIGNALLED), other, _LOWEST_SIGNAL))
 
+    def highest_thresholds(self) -> list[float]:
+        """Return the thresholds that leave a third of the annotated number, in each kind."""
+        highest = []
+        for rows, n_gold in zip((self.is_signalled, ~self.is_signalled), self.n_gold, strict=True):
+            surest = np.sort(self.confidences[rows])[::-1][: -(-n_gold // 3)]
+            highest.append(float(surest.min(initial=1.0)))
+        return list(Thresholds(highest[0], highest[1], _LOWEST_SIGNAL))
+
     def calibration(self) -> np.ndarray | None:
         """Return the weights of a logistic regression, or None if there is too little to fit."""
         if min(self.is_right.sum(), (~self.is_right).sum()) < _FEWEST_EXAMPLES:
