@@ -260,7 +260,7 @@ def test_workers_on_a_cluster_give_the_same_table(run, write_table, monkeypatch)
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("sklearn_discourse.labelling._loop._BATCH_ITEMS", 1)
     write_table("texts.csv", [["text"], *([each] for each in X)])
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
         host="127.0.0.1", processes=False, protocol="tcp", **options
     ) as cluster:

@@ -153,7 +153,7 @@ def test_a_worker_that_dies_costs_at_most_the_document_that_kills_it():
 def test_dask_goes_on_when_workers_are_killed():
     distributed = pytest.importorskip("distributed")
     dask = pytest.importorskip("dask")
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         distributed.LocalCluster(host="127.0.0.1", **options) as cluster,

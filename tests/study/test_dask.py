@@ -27,7 +27,7 @@ WORDS = ["rain", "sun", "wind", "fog", "we", "then"]
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         contextlib.chdir(tmp_path_factory.mktemp("workers")),
         LocalCluster(n_workers=2, **settings) as cluster,
