@@ -149,15 +149,15 @@ def written_pairs(language):
     return load_table(HERE / "written" / f"{language}_pairs.tsv", scheme=None)
 
 
-def paired_sentences(language):
-    """Return the written pairs that are whole sentences, each as a document.
+def paired_sentences():
+    """Return the written English pairs that are whole sentences, each as a document.
 
     The other short texts hold few implicit relations but Contrast and Concession. Without these, a
     parser takes any text of two sentences for one of those.
     """
-    pairs, corpus = written_pairs(language), []
+    pairs, corpus = written_pairs("en"), []
     for (first, second), sense in zip(pairs.data, pairs.target, strict=True):
-        document = Document(f"{first.text} {second.text}", language=language)
+        document = Document(f"{first.text} {second.text}", language="en")
         if len(document.sentences) == 2 and document.sentences[0][1] == len(first.text):
             arguments = (document.span([each]) for each in document.sentences)
             corpus.append((document, [Relation("Implicit", sense, *arguments)]))

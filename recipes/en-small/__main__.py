@@ -35,7 +35,7 @@ def build():
     parser = train("en-small/again", parser, corpus + 3 * (human + written), dev, **settings)
     # It cannot tell a Concession from the words, and would take every short text for one.
     written = [each for each in written if not any(map(is_implicit_concession, each[1]))]
-    corpus = corpus[::3] + human + written + 2 * paired_sentences("en")
+    corpus = corpus[::3] + human + written + 2 * paired_sentences()
     return train("en-small/ended", parser, corpus, dev, max_epochs=1, learning_rate=0.001)
 
 

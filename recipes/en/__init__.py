@@ -20,7 +20,7 @@ def new_parser():
 def build():
     """Train on the model's labels, and end on the human ones."""
     human, dev = open_gum("train"), open_gum("dev")
-    short = written_relations("en") + paired_sentences("en")
+    short = written_relations("en") + paired_sentences()
     corpus = model_labelled("en") + written_texts("en") + human + short
     parser = train("en/labelled", new_parser(), corpus, dev, **FROZEN)
     settings = {"max_epochs": 2, "batch_size": 16, "learning_rate": 0.0015, "dropout": 0.2}
